@@ -1,0 +1,31 @@
+"""Mine a short if-then list from a table and compile it to verified C, SQL and Python."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Each name loads on first use, so that a program that only predicts never pays for the miner's libraries.
+_HOMES = {
+    "DecisionListClassifier": "mining.decision_list",
+    "RuleList": "rules.model",
+    "RuleListClassifier": "mining.classifier",
+    "RulecError": "rules.errors",
+    "SkopeRules": "mining.skope",
+    "compile": "codegen",
+    "load": "rules.rulefile",
+    "read_table": "tables",
+    "save": "rules.rulefile",
+    "verify": "verifier",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rulec' has no attribute {name!r}")
+    return getattr(import_module(f"rulec.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,147 @@
+"""Conditions on one feature: two frozen shapes, their text, and how they combine."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+Number = int | float
+Value = Number | str | bool
+
+IDENTIFIER = r"[^\W\d]\w*"
+KEYWORDS = {"and", "or", "not", "in", "is", "missing", "true", "false"}
+
+
+@dataclass(frozen=True)
+class Bound:
+    """One end of a range. `value` is exact: an integer or a finite float64."""
+
+    value: Number
+    inclusive: bool
+
+
+@dataclass(frozen=True)
+class Range:
+    """A number lies above `low` and below `high`. At least one of them is given."""
+
+    feature: str
+    low: Bound | None = None
+    high: Bound | None = None
+    or_missing: bool = False
+
+    @property
+    def size(self) -> int:
+        return (self.low is not None) + (self.high is not None)
+
+    def __str__(self) -> str:
+        low, high, text = self.low, self.high, quote_name(self.feature)
+        if low and high:
+            text = f"{low.value!r} {'<=' if low.inclusive else '<'} {text}"
+        elif low:
+            text += f" {'>=' if low.inclusive else '>'} {low.value!r}"
+        if high:
+            text += f" {'<=' if high.inclusive else '<'} {high.value!r}"
+        return _with_missing(text, self)
+
+
+@dataclass(frozen=True)
+class Among:
+    """A value is present and equals one of `values` or, if `negated`, none of them.
+
+    With no values this is also the missing test: see `is_missing` and `is_present`.
+    """
+
+    feature: str
+    values: tuple[Value, ...] = ()
+    negated: bool = False
+    or_missing: bool = False
+
+    @property
+    def size(self) -> int:
+        return max(1, len(self.values))
+
+    def __str__(self) -> str:
+        name, values = quote_name(self.feature), [quote_value(value) for value in self.values]
+        if not values and self.negated:
+            text = f"{name} is not missing"
+        elif not values and self.or_missing:
+            return f"{name} is missing"
+        elif len(values) == 1:
+            text = f"{name} {'!=' if self.negated else '=='} {values[0]}"
+        else:
+            text = f"{name} {'not in' if self.negated else 'in'} [{', '.join(values)}]"
+        return _with_missing(text, self)
+
+
+Condition = Range | Among
+
+
+def is_missing(feature: str) -> Among:
+    return Among(feature, or_missing=True)
+
+
+def is_present(feature: str) -> Among:
+    return Among(feature, negated=True)
+
+
+def never(feature: str) -> Among:
+    return Among(feature)
+
+
+def comparison(feature: str, operator: str, value: Value) -> Condition:
+    """The condition `feature OPERATOR value`, for any of < <= > >= == !=."""
+    if operator in ("==", "!="):
+        return Among(feature, (value,), negated=operator == "!=")
+    assert not isinstance(value, str)
+    bound = Bound(value, inclusive=operator.endswith("="))
+    return Range(feature, low=bound) if operator.startswith(">") else Range(feature, high=bound)
+
+
+def negate(condition: Condition) -> Condition:
+    """The condition that holds exactly where this one does not. A two-sided range has none."""
+    if isinstance(condition, Among):
+        return replace(condition, negated=not condition.negated, or_missing=not condition.or_missing)
+    assert condition.size == 1
+    low, high = (end and Bound(end.value, not end.inclusive) for end in (condition.high, condition.low))
+    return Range(condition.feature, low, high, not condition.or_missing)
+
+
+def tighten(conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    """The same conjunction with at most one range and one set per feature, in order of first mention.
+
+    >>> print(*tighten([comparison("x", "<=", 80), comparison("x", ">", 2), comparison("x", "<=", 30)]))
+    2 < x <= 30
+    """
+    merged: dict[tuple[str, type], Condition] = {}
+    for condition in conditions:
+        key = condition.feature, type(condition)
+        merged[key] = _both(merged[key], condition) if key in merged else condition
+    return tuple(merged.values())
+
+
+def _both(a: Condition, b: Condition) -> Condition:
+    or_missing = a.or_missing and b.or_missing
+    if isinstance(a, Range) and isinstance(b, Range):
+        low = max(filter(None, (a.low, b.low)), key=lambda end: (end.value, not end.inclusive), default=None)
+        high = min(filter(None, (a.high, b.high)), key=lambda end: (end.value, end.inclusive), default=None)
+        return Range(a.feature, low, high, or_missing)
+    assert isinstance(a, Among) and isinstance(b, Among)
+    if a.negated and b.negated:
+        return Among(a.feature, tuple(dict.fromkeys(a.values + b.values)), True, or_missing)
+    named, other = (b, a) if a.negated else (a, b)
+    others = set(other.values)
+    values = tuple(value for value in named.values if (value in others) != other.negated)
+    return Among(a.feature, values, False, or_missing)
+
+
+def quote_name(name: str) -> str:
+    if re.fullmatch(IDENTIFIER, name) and name.lower() not in KEYWORDS:
+        return name
+    return "`" + name.replace("`", "``") + "`"
+
+
+def quote_value(value: Value) -> str:
+    return str(value).lower() if isinstance(value, bool) else repr(value)
+
+
+def _with_missing(text: str, condition: Condition) -> str:
+    return f"({text} or {quote_name(condition.feature)} is missing)" if condition.or_missing else text

@@ -1,0 +1,57 @@
+"""A rule list as a table for people: in a terminal, a notebook or the report."""
+
+from html import escape
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from rulec.rules.model import RuleList
+
+
+class Line(NamedTuple):
+    """One rule's cells. Figures that are absent or stale are never shown as numbers."""
+
+    rule: str
+    when: str
+    then: str
+    probability: str
+    coverage: str
+
+
+def printable(text: str) -> str:
+    """`text` with control and direction characters spelled out, so that it stays one line of plain text."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def lines(rules: "RuleList") -> list[Line]:
+    """The rules in order, and the default last."""
+    stale = set(rules.stale)
+
+    def line(number: int) -> Line:
+        rule = rules.outcomes[number]
+        figures = (
+            "" if share is None else "stale" if number in stale else format(share, style)
+            for share, style in ((rule.probability, ".3f"), (rule.coverage, ".1%"))
+        )
+        name = f"{number} {rule.id or ''}".strip()
+        return Line(*map(printable, (name, rule.when if number else "otherwise", str(rule.label), *figures)))
+
+    return [line(number) for number in (*range(1, len(rules.outcomes)), 0)]
+
+
+def as_text(rules: "RuleList") -> str:
+    def sentence(line: Line) -> str:
+        figures = ", ".join(f"{key} {cell}" for key in Line._fields[3:] if (cell := getattr(line, key)))
+        test = line.when if line.rule == "0" else f"if {line.when} then"
+        return f"{line.rule}: {test} {line.then}" + (f"  ({figures})" if figures else "")
+
+    return "\n".join(map(sentence, lines(rules)))
+
+
+def as_html(rules: "RuleList") -> str:
+    def row(tag: str, cells: tuple[str, ...]) -> str:
+        return (
+            "<tr>" + "".join(f'<{tag} style="text-align:left">{escape(c)}</{tag}>' for c in cells) + "</tr>"
+        )
+
+    body = "".join(row("td", line) for line in lines(rules))
+    return f'<table class="tex2jax_ignore mathjax_ignore">{row("th", Line._fields)}{body}</table>'

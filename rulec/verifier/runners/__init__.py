@@ -1,0 +1,76 @@
+"""Running generated code. A runner is a module here with `run(job) -> Outcome`; a profile names it.
+
+Runners only run. They never look at the evaluator's answers.
+"""
+
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from rulec.codegen.profiles import Profile
+from rulec.rules.columns import Table
+from rulec.rules.model import RuleList
+
+
+class Unavailable(Exception):
+    """The platform cannot run here. The message says what to install or pass."""
+
+
+class Failed(Exception):
+    """The file did not compile, crashed, looped or gave no usable answer. The message has the cause."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """Source text to run on each of `tables`.
+
+    A table has the features that the rules read, and any other declared one that the source may read. Each
+    numeric column is to be stored in its own dtype, which follows from the profile's `storage`.
+    """
+
+    rules: RuleList
+    source: str
+    profile: Profile
+    tables: Sequence[Table]
+    folder: Path  # empty, and deleted afterwards
+    options: Mapping[str, str] = field(default_factory=dict)  # for SQL: db, table, prefix, label
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What the code said for each row of one table. None is an output that this form of code lacks."""
+
+    rule: np.ndarray | None = None
+    label: np.ndarray | None = None  # indices into the labels; -1 for anything else
+    probability: np.ndarray | None = None
+    selected: np.ndarray | None = None  # of a filter: 1, 0, or -1 for NULL
+
+
+@dataclass(frozen=True)
+class Outcome:
+    answers: Sequence[Answers]  # one for each table
+    ran_on: str  # the compiler, interpreter or engine, with its version
+    probability_scale: int | None = None  # if set, a probability must be exactly round(p * scale) / scale
+    costs: Mapping[str, float] = field(default_factory=dict)  # such as {"flash_bytes": 212}
+
+
+def run(job: Job) -> Outcome:
+    return import_module(f"{__name__}.{job.profile.runner}").run(job)
+
+
+def execute(
+    command: Sequence[str | Path], what: str, *, folder: Path, seconds: float, stdin: bytes = b""
+) -> bytes:
+    """The standard output of a program. `what` names it if it fails or does not finish."""
+    try:
+        done = subprocess.run(command, input=stdin, capture_output=True, cwd=folder, timeout=seconds)
+    except subprocess.TimeoutExpired:
+        raise Failed(f"{what} did not finish in {seconds:.0f} s; it may loop") from None
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").replace(f"{folder}/", "").strip()[-2000:]
+        raise Failed(f"{what} ended with status {done.returncode}: {cause}")
+    return done.stdout
