@@ -171,7 +171,9 @@ class RuleList:
     @property
     def current_scores(self) -> Scores | None:
         """`scores`, unless an edit has outdated them."""
-        return self.scores if self.scores and self.scores.seal == self.fingerprint else None
+        scores = self.scores
+        fits = scores and scores.seal == self.fingerprint and len(scores.confusion) == len(self.labels)
+        return scores if fits else None
 
     def require_fresh(self) -> None:
         if stale := [number for number in self.stale if self.outcomes[number].probability is not None]:

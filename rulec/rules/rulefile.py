@@ -1,7 +1,8 @@
 """The rule file: TOML to a rule list and back, exactly."""
 
+import reprlib
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
@@ -57,11 +58,13 @@ def save(rules: RuleList, path: str | PathLike[str]) -> None:
 
 
 def read_text(path: Path) -> str:
-    limits.at_most(limits.FILE_BYTES, path.stat().st_size, "bytes in a rule file")
     try:
-        return path.read_text("utf-8-sig")
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(limits.FILE_BYTES + 1)  # a pipe has no size to ask for
     except UnicodeDecodeError:
         raise RulecError("a rule file must be UTF-8 text, but this is not. Save it as UTF-8.") from None
+    limits.at_most(limits.FILE_BYTES, max(len(text), path.stat().st_size), "bytes in a rule file")
+    return text
 
 
 def loads(text: str) -> RuleList:
@@ -69,18 +72,20 @@ def loads(text: str) -> RuleList:
         top = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise RulecError(f"a rule file must be valid TOML: {error}.") from None
-    if top.get("format", FORMAT) != FORMAT:
-        raise RulecError(
-            f"this rulec reads format {FORMAT}, but the file has {top['format']!r}. Upgrade rulec."
-        )
+    if type(version := top.get("format")) is int and version != FORMAT:
+        remedy = "Upgrade rulec" if version > FORMAT else f"Write format = {FORMAT}"
+        raise RulecError(f"this rulec reads format {FORMAT}, but the file has {version}. {remedy}.")
+    if isinstance(top.get("rule"), dict):
+        raise RulecError("each rule must start with [[rule]], but one has [rule]. Double the brackets.")
     _check(top, TOP, required=("format", "labels", "default"))
+    limits.at_most(limits.RULES, len(top.get("rule", [])), "rules")
     features = top.get("features", {})
     with within("[features]"):
         _check(features, dict.fromkeys(features, (str, list)))
     return RuleList(
         features=tuple(Feature.declared(*item) for item in features.items()),
         labels=tuple(top["labels"]),
-        rules=tuple(_rule(number, table) for number, table in enumerate(top.get("rule", []), 1)),
+        rules=tuple(_rules(top.get("rule", []))),
         otherwise=Rule((), top["default"], **{key: top.get(f"default_{key}") for key in FIGURES}),
         positive=top.get("positive"),
         name=top.get("name", "model"),
@@ -136,10 +141,17 @@ def _banner(body: str) -> str:
     )
 
 
-def _rule(number: int, table: Any) -> Rule:
-    with within(rule_name(number, table.get("id") if isinstance(table, dict) else None)):
-        _check(table, RULE, required=("when", "then"))
-        return Rule(parse(table["when"]), table["then"], **{key: table.get(key) for key in ("id", *FIGURES)})
+def _rules(tables: list[Any]) -> Iterator[Rule]:
+    size = 0
+    for number, table in enumerate(tables, 1):
+        with within(rule_name(number, table.get("id") if isinstance(table, dict) else None)):
+            _check(table, RULE, required=("when", "then"))
+            rule = Rule(
+                parse(table["when"]), table["then"], **{key: table.get(key) for key in ("id", *FIGURES)}
+            )
+            size += rule.size
+            limits.at_most(limits.COMPARISONS, size, "comparisons")  # before parsing the rest
+        yield rule
 
 
 def _scores(table: dict[str, Any]) -> Scores:
@@ -165,13 +177,15 @@ def _training(table: dict[str, Any]) -> Training:
 
 def _check(table: Any, allowed: Mapping[str, tuple[type, ...]], required: tuple[str, ...] = ()) -> None:
     if not isinstance(table, dict):
-        raise RulecError(f"a table of keys is required, but this is {table!r}.")
+        raise RulecError(f"a table of keys is required, but this is {reprlib.repr(table)}.")
     for key, value in table.items():
         if key not in allowed:
             raise unknown("key", key, allowed)
         if type(value) not in allowed[key]:
-            needed = " or ".join(WORDS[kind] for kind in allowed[key])
-            raise RulecError(f"{key!r} must be {needed}, but is {value!r:.60}.")
+            needed = " or ".join(
+                WORDS[kind] for kind in allowed[key] if kind is not int or float not in allowed[key]
+            )
+            raise RulecError(f"{key!r} must be {needed}, but is {reprlib.repr(value)}.")
     for key in required:
         if key not in table:
             raise RulecError(f"the key {key!r} is required, but absent. Add it.")

@@ -1,6 +1,7 @@
 """Rule text, parsed into conditions. The way back is `str(condition)`."""
 
 import ast
+import re
 import sys
 import warnings
 from dataclasses import replace
@@ -8,6 +9,7 @@ from functools import cache
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_args
 
+from rulec.rules import limits
 from rulec.rules.conditions import IDENTIFIER, Among, Condition, Number, Range, Value, comparison, tighten
 from rulec.rules.errors import RulecError
 
@@ -42,10 +44,15 @@ GRAMMAR = rf"""
     %ignore /\s+/
 """
 
-ADVICE = {
-    "or": "Write each alternative as its own rule; `or` only fits in (CONDITION or NAME is missing).",
-    "=": "Test equality with ==.",
-    "&": "Join conditions with `and`.",
+ALTERNATIVES = "Write each alternative as its own rule; `or` only fits in (CONDITION or NAME is missing)."
+ADVICE = {  # by how the unread text starts
+    r"or\b|\|": ALTERNATIVES,
+    r"=[<>]|[≤≥]": "The signs are <= and >=.",
+    r"=(?!=)": "Test equality with ==.",
+    r"&": "Join conditions with `and`.",
+    r",[0-9]": "Write numbers with a decimal point and no commas.",
+    r"(?:null|none|nan)\b": "Test for a missing value with `is missing`.",
+    r"[\u2018-\u201e]": "Use straight quotes.",
 }
 GENERAL_ADVICE = (
     "Write conditions such as x > 1.5, grade in ['L', 'M'] or x is missing, joined by `and`. "
@@ -57,6 +64,7 @@ def parse(text: str) -> tuple[Condition, ...]:
     """The conditions that `text` joins with `and`. The text `true` has none."""
     if text.strip().lower() == ALWAYS:
         return ()
+    limits.at_most(limits.RULE_CHARACTERS, len(text), "characters in a rule")
     try:
         return _parser().parse(text)  # type: ignore[return-value]
     except UnexpectedInput as error:
@@ -65,7 +73,7 @@ def parse(text: str) -> tuple[Condition, ...]:
                 f"the condition ends too early, after {text[-30:]!r}. {GENERAL_ADVICE}"
             ) from None
         rest = text[error.pos_in_stream :]
-        advice = ADVICE.get(rest.split()[0].lower(), GENERAL_ADVICE)
+        advice = next((tip for start, tip in ADVICE.items() if re.match(start, rest, re.I)), GENERAL_ADVICE)
         raise RulecError(f"cannot read the condition from {rest[:30]!r} on. {advice}") from None
 
 
@@ -87,7 +95,7 @@ class _Conditions(Transformer):
         for test, gap in ((first, second), (second, first)):
             if gap == Among(test.feature, or_missing=True):
                 return replace(test, or_missing=True)
-        raise RulecError(f"cannot read ({first} or {second}). {ADVICE['or']}")
+        raise RulecError(f"cannot read ({first} or {second}). {ALTERNATIVES}")
 
     def compare(self, name: str, operator: Token, value: Value) -> Condition:
         return comparison(name, operator, value)
