@@ -1,0 +1,66 @@
+"""Import a generated module in a separate interpreter, and ask it about each row as a caller would."""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rulec.codegen.profiles import Profile
+from rulec.codegen.render import render
+from rulec.rules.columns import Column
+from rulec.verifier.runners import Answers, Failed, Job, Outcome, Unavailable, execute
+
+MODULE = "generated"  # not the model's name, which may be that of a standard module
+SPELLINGS = {"cpython": "CPython", "micropython": "MicroPython", "pypy": "PyPy"}
+
+
+def run(job: Job) -> Outcome:
+    command = [_interpreter(job.profile), *job.profile.settings["flags"], "harness.py"]
+    tables = [
+        {
+            "rows": len(table),
+            "names": list(table.columns),
+            "columns": [
+                _send(column, job.folder / f"{number}-{at}.bin")
+                for at, column in enumerate(table.columns.values())
+            ],
+        }
+        for number, table in enumerate(job.tables)
+    ]
+    for name, text in {
+        f"{MODULE}.py": job.source,
+        "harness.py": render("python/harness.py.j2", module=MODULE),
+        "job.json": json.dumps({"labels": job.rules.labels, "tables": tables}, ensure_ascii=False),
+    }.items():
+        (job.folder / name).write_bytes(text.encode())
+
+    sizes = [len(table) for table in job.tables]
+    steps = sum(sizes) * (job.rules.size + len(job.rules.features_read) + 10)
+    execute(command, "the module", folder=job.folder, seconds=20 + steps / 200_000)
+    if not (job.folder / "version.txt").exists():
+        raise Failed("the module ended the interpreter before it had answered")
+
+    rule, label, probability = np.fromfile(job.folder / "answers.bin").reshape(-1, 3).T
+    parts = [slice(end - size, end) for size, end in zip(sizes, np.cumsum(sizes), strict=True)]
+    answers = [Answers(rule[p].astype(np.intp), label[p].astype(np.intp), probability[p]) for p in parts]
+    name, version = (job.folder / "version.txt").read_text("utf-8").split()
+    return Outcome(answers, f"{SPELLINGS.get(name, name)} {version}")
+
+
+def _interpreter(profile: Profile) -> Path:
+    wanted = profile.settings.get("interpreter", sys.executable)
+    if not (found := shutil.which(wanted)):
+        remedy = profile.settings.get("install")
+        raise Unavailable(f"{wanted} is not on PATH" + (f". Install it with `{remedy}`" if remedy else ""))
+    return Path(found).absolute()
+
+
+def _send(column: Column, path: Path) -> list[Any] | str:
+    """A column's values for JSON or, if they are floats, the name of a file that holds their bytes."""
+    if column.values.dtype.kind != "f":
+        return column.tolist()
+    column.values.astype(np.float64).tofile(path)
+    return path.name
