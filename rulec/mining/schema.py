@@ -64,8 +64,8 @@ def shortfall(feature: Feature, column: Column) -> str | None:
 def widen(rules: RuleList, table: Table) -> RuleList:
     """`rules` with their final declarations, which depend on what they read.
 
-    A float32 becomes a float64 where storing would change the answer for a row of `table`, and a long category
-    that no rule reads is not written down.
+    A float32 becomes a float64 where storing would change the answer for a row of `table`, and a long
+    category that no rule reads is not written down.
     """
     read = set(rules.features_read)
     shown = tuple(f for f in rules.features if len(f.categories) <= MOST_UNREAD_VALUES or f in read)

@@ -79,7 +79,7 @@ def _category_reason(categories: Sequence[object], codes: np.ndarray) -> str | N
 
 
 def _is_counter(values: np.ndarray, named_so: bool) -> bool:
-    """Whether these numbers count rows or time, rather than measure something by which the table is sorted."""
+    """Whether these numbers count rows or time, rather than measure what the table is sorted by."""
     if not _never_falls(values) or not np.isfinite(values).all():
         return False
     steps = np.diff(values).astype(float) if values.dtype.kind == "f" else np.diff(values.astype(np.uint64))
