@@ -82,6 +82,8 @@ def loads(text: str) -> RuleList:
     features = top.get("features", {})
     with within("[features]"):
         _check(features, dict.fromkeys(features, (str, list)))
+        if bare := [name for name, declared in features.items() if declared in ("category", "category?")]:
+            raise RulecError(f'{bare[0]!r} must list its values, as in ["L", "M"], but says only "category".')
     return RuleList(
         features=tuple(Feature.declared(*item) for item in features.items()),
         labels=tuple(top["labels"]),
