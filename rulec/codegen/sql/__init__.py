@@ -1,0 +1,98 @@
+"""The SQL back end. The five engines differ only in their profiles."""
+
+import logging
+
+from rulec.codegen.profiles import Profile
+from rulec.codegen.render import render
+from rulec.codegen.sql import dbt, expressions
+from rulec.codegen.sql.dialect import Dialect
+from rulec.codegen.sql.layout import comment
+from rulec.rules.conditions import quote_value
+from rulec.rules.errors import RulecError, listing, unknown
+from rulec.rules.model import Label, RuleList
+
+FORMS = ("select", "filter", "view", "dbt")
+OUTPUTS = ("prediction", "rule", "probability")
+
+log = logging.getLogger(__name__)
+
+
+def generate(
+    rules: RuleList,
+    profile: Profile,
+    *,
+    form: str = "select",
+    table: str = "data",
+    prefix: str | None = None,
+    label: Label | None = None,
+) -> str:
+    if form not in FORMS:
+        raise unknown("form", form, FORMS)
+    dialect = Dialect.of(profile)
+    if form == "filter":
+        chosen = selected_label(rules, label)
+        return render(
+            "sql/filter.sql.j2",
+            rules=rules,
+            title=dialect.title,
+            purpose=comment(
+                f"True where the prediction is {quote_value(chosen)}, and false everywhere else."
+            ),
+            predicate=expressions.selection(rules, chosen, dialect),
+        )
+    if label is not None:
+        raise RulecError(
+            f"a label applies only to the form 'filter', but the form is {form!r}. Leave it out."
+        )
+    prefix = _prefix(rules, prefix, dialect)
+    names = {output: dialect.name(prefix + output) for output in OUTPUTS}
+    labels = [rule.label for rule in rules.outcomes]
+    subject = "the prediction" if rules.positive is None else quote_value(rules.positive)
+    text = render(
+        "sql/select.sql.j2",
+        rules=rules,
+        title=dialect.title,
+        purpose=comment(
+            f"The first rule that fires decides; 0 is the default. The probability is of {subject}."
+        ),
+        view=form == "view" and dialect.name(f"{rules.name}_predictions"),
+        table=dbt.TABLE if form == "dbt" else dialect.table(table),
+        names=names,
+        rule=expressions.rule_number(rules, dialect),
+        prediction=expressions.by_rule(names["rule"], labels, dialect),
+        probability=expressions.by_rule(names["rule"], rules.probabilities, dialect),
+    )
+    return dbt.model(text, table) if form == "dbt" else text
+
+
+def selected_label(rules: RuleList, label: Label | None) -> Label:
+    """The label that a filter selects: `label`, which may be spelled as on a command line, or the positive one."""
+    if label is None:
+        if rules.positive is None:
+            raise RulecError(
+                "a filter selects one label, but these rules have no positive one. "
+                f"Choose among {listing(rules.labels)} with --label."
+            )
+        return rules.positive
+    for known in rules.labels:
+        if str(label) == str(known) or (isinstance(known, bool) and label == quote_value(known)):
+            return known
+    raise unknown("label", label, rules.labels)
+
+
+def _prefix(rules: RuleList, given: str | None, dialect: Dialect) -> str:
+    """What goes before the outputs' names, so that none of them is also a feature's."""
+    features = {dialect.fold(feature.name) for feature in rules.features}
+
+    def clashes(prefix: str) -> list[str]:
+        return [prefix + output for output in OUTPUTS if dialect.fold(prefix + output) in features]
+
+    prefix = given or ""
+    if given is None and (taken := clashes("")):
+        prefix = f"{rules.name}_"
+        log.warning(f"The table has its own {listing(taken)}, so the SQL's outputs start with {prefix!r}.")
+    if taken := clashes(prefix):
+        raise RulecError(
+            f"outputs need names of their own, but {listing(taken)} is a feature. Change --prefix."
+        )
+    return prefix

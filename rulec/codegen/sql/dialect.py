@@ -1,0 +1,134 @@
+"""What sets one engine's SQL apart, and how names and values are written in it."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from fractions import Fraction
+from itertools import groupby
+from typing import Literal
+
+from rulec.codegen.profiles import Profile
+from rulec.rules.conditions import Value
+from rulec.rules.errors import RulecError
+
+NAME_PART = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`]+'
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """The keys of a SQL profile. In a pattern, `{}` stands for a column or a literal."""
+
+    title: str
+    quote: str
+    unfit_name: str  # a regular expression that finds what a name cannot hold
+    name_rule: str  # the same in words
+    text: str  # a column, as text that compares exactly
+    name_bytes: float = math.inf
+    ignores_case: bool = True  # in quoted names
+    booleans: Sequence[str] = ("FALSE", "TRUE")
+    is_not_true: str = "IS NOT TRUE"
+
+    category: str = "{}"  # a literal to compare `text` with
+    escapes: Literal["function", "hex", "backslash"] = "function"
+    character: str = ""  # that function
+    holds_nul: bool = True
+    blank_is_missing: bool = False
+    index_needs_plain_text: bool = False  # `text` hides a column from its index
+
+    double: str = ""  # a float64 literal, where an exponent does not make one
+    threshold: str = "{}"
+    is_number: str = ""  # needed where a column can hold NaN or the like, which sorts above infinity
+    is_not_number: str = ""
+    number_lists: bool = True  # IN compares numbers as = does
+    compares_exactly: bool = False  # integers with floats
+    parses_exactly: bool = True  # every shortest decimal
+    rounds_integers_to_float32: bool = False  # beside a float32 column
+    index_needs_integers: bool = False  # a float literal hides an integer column from its index
+
+    flag: str = "CAST({} AS INTEGER)"  # a column of booleans, or of 0 and 1
+    flag_values: Sequence[Sequence[str]] = (("0",), ("1",))
+
+    @classmethod
+    def of(cls, profile: Profile) -> "Dialect":
+        return cls(**{f.name: profile.settings[f.name] for f in fields(cls) if f.name in profile.settings})
+
+    def name(self, name: str) -> str:
+        if re.search(self.unfit_name, name) or len(name.encode()) > self.name_bytes:
+            raise RulecError(f"a name in {self.title} {self.name_rule}, but one is {name!r}. Rename it.")
+        return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
+
+    def table(self, table: str) -> str:
+        return ".".join(map(self.name, table_parts(table)))
+
+    def fold(self, name: str) -> str:
+        """Equal for names that the engine cannot tell apart."""
+        return name.lower() if self.ignores_case else name
+
+    def literal(self, value: Value) -> str:
+        if isinstance(value, bool):
+            return self.booleans[value]
+        if isinstance(value, str):
+            return self._string(value)
+        return str(value) if isinstance(value, int) else self._float(value)
+
+    def _string(self, text: str) -> str:
+        if "\0" in text and not self.holds_nul:
+            raise RulecError(f"text in {self.title} cannot hold NUL, but one value is {text!r}. Rename it.")
+        if self.escapes == "backslash":
+            return "'" + "".join(map(_backslashed, text)) + "'"
+        if self.escapes == "hex":
+            return _quoted(text) if is_plain(text) else f"_utf8mb4 X'{text.encode().hex().upper()}'"
+        pieces = []
+        for visible, run in groupby(text, str.isprintable):
+            pieces += [_quoted("".join(run))] if visible else [self.character.format(ord(c)) for c in run]
+        return f"({' || '.join(pieces)})" if len(pieces) > 1 else "".join(pieces) or "''"
+
+    def _float(self, value: float) -> str:
+        if not self.parses_exactly:
+            return _unmistakable(value)
+        digits = repr(value + 0.0).removesuffix(".0")
+        return self.double.format(digits) if self.double else digits if "e" in digits else digits + "e0"
+
+
+def table_parts(table: str) -> list[str]:
+    """
+    >>> table_parts('sales."2024.q1"')
+    ['sales', '2024.q1']
+    """
+    if not re.fullmatch(rf"(?:{NAME_PART})(?:\.(?:{NAME_PART}))*", table):
+        raise RulecError(
+            f"a table must be NAME or SCHEMA.NAME, but is {table!r}. "
+            "Put a part that holds a dot or a quote in double quotes."
+        )
+    return [unquote(part) for part in re.findall(NAME_PART, table)]
+
+
+def unquote(name: str) -> str:
+    return name[1:-1].replace(name[0] * 2, name[0]) if name[0] in '"`' else name
+
+
+def is_plain(text: str) -> bool:
+    """Whether `text` means the same in quotes under every character set and mode."""
+    return text.isascii() and text.isprintable() and "\\" not in text
+
+
+def _quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _backslashed(char: str) -> str:
+    if char in "\\'":
+        return "\\" + char
+    if char.isprintable() and char != "$":
+        return char
+    return f"\\u{ord(char):04X}" if ord(char) <= 0xFFFF else f"\\U{ord(char):08X}"
+
+
+def _unmistakable(value: float) -> str:
+    """`value` for a parser that rounds twice, and so errs near the midpoint of two floats and on tiny ones."""
+    if 0 < abs(value) < 1e-250:
+        return f"{_unmistakable(value * 2**62)} / {2**62}"
+    error = abs(Fraction(repr(value)) - Fraction(value))
+    gap = abs(value - math.nextafter(value, 0))
+    return repr(value + 0.0) if error <= 0.49 * gap and "e" not in repr(value) else f"{value:.16e}"
