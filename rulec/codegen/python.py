@@ -11,6 +11,8 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 
@@ -23,6 +25,7 @@ from rulec.rules.model import Rule, RuleList
 
 WIDTH = 100
 HUGE = 2**53  # from here on MicroPython, which compares an int with a float as two floats, can be wrong
+TINY = 2.0**-74  # below this, `m * 2.0**e` may underflow on its way to a float32
 RESERVED = {*keyword.kwlist, "row", "rule", "predict", "probability", "type", "float", "int", "str", "bool"}
 OPERATORS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "==": operator.eq}
 
@@ -74,6 +77,7 @@ def generate(rules: RuleList, profile: Profile) -> str:
         tests = [_test(c, rules.feature(c.feature), variables[c.feature]) for c in rule.conditions]
         return Branch(number, _comment(number, rule), tests or ["True"])
 
+    numbers = [*rules.probabilities, *(value for c in conditions for _, value in _thresholds(c, rules))]
     needs_double = next((c for c in conditions if _needs_double(c, rules)), None)
     return render(
         "python/module.py.j2",
@@ -84,6 +88,7 @@ def generate(rules: RuleList, profile: Profile) -> str:
         labels=[literal(rule.label) for rule in rules.outcomes],
         probabilities=[literal(probability) for probability in rules.probabilities],
         positive=None if rules.positive is None else literal(rules.positive),
+        binary=not all(_reads_back(value) for value in numbers if isinstance(value, float)),
         needs_double=needs_double and literal(str(needs_double)),
     )
 
@@ -92,7 +97,29 @@ def literal(value: Value | None) -> str:
     """A value as Python source, on one line and free of control characters."""
     if isinstance(value, str):
         return '"' + printable(value.replace("\\", "\\\\").replace('"', '\\"')) + '"'
+    if isinstance(value, float) and not _reads_back(value):
+        return "{} * 2.0**{}".format(*_binary(value))
     return repr(value)
+
+
+def _reads_back(value: float) -> bool:
+    """Whether MicroPython is sure to read `repr(value)` as this very float.
+
+    It scales the digits by a power of ten, and both must be exact. Where it has a long double it rounds to
+    that once for each set bit of the exponent, which can tip a decimal that lies almost halfway between
+    two floats, such as 56.985792.
+    """
+    decimal, exponent = Fraction(repr(value)), int(Decimal(repr(value)).as_tuple().exponent)
+    exact = abs(exponent) <= 22 and abs(decimal) < HUGE * Fraction(10) ** exponent
+    ulps = abs(decimal - Fraction(value)) / Fraction(math.ulp(value))
+    return exact and ulps + exponent.bit_count() / 2**11 < 0.5
+
+
+def _binary(value: float) -> tuple[int, int]:
+    """The odd `m` and the `e` for which `value` is `m * 2**e`."""
+    numerator, denominator = value.as_integer_ratio()
+    twos = numerator & -numerator
+    return numerator // twos, twos.bit_length() - denominator.bit_length()
 
 
 def _variables(names: Iterable[str]) -> dict[str, str]:
@@ -179,7 +206,9 @@ def _wrapped(items: Sequence[str], brackets: str) -> str:
 
 def _operand(value: Value) -> str:
     """A threshold as source. A huge one is an int, as are the huge inputs that it meets."""
-    return f"int({value!r})" if isinstance(value, float) and abs(value) >= HUGE else literal(value)
+    if isinstance(value, float) and abs(value) >= HUGE:
+        return str(int(value)) if abs(value) < 1e25 else "{} * 2**{}".format(*_binary(value))
+    return literal(value)
 
 
 def _thresholds(condition: Condition, rules: RuleList) -> Iterator[tuple[str, Number]]:
@@ -200,6 +229,8 @@ def _needs_double(condition: Condition, rules: RuleList) -> bool:
 
 def _rounding_matters(sign: str, threshold: Number) -> bool:
     """Whether some int or float32 compares differently once all but pairs of ints are rounded to float32."""
+    if 0 < abs(threshold) < TINY:
+        return True
     compare = OPERATORS[sign]
     with np.errstate(over="ignore"):
         single = np.float32(float(threshold))
