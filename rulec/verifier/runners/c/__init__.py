@@ -1,0 +1,1 @@
+"""Runners for C headers. `host`, `emulator` and `avr` share a harness and differ in how they execute it."""
