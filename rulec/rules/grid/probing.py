@@ -1,0 +1,258 @@
+"""Rows, found by construction, on which a fault in any one place of a list changes the answer."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from rulec.rules.columns import Column, Table
+from rulec.rules.conditions import Value
+from rulec.rules.grid.axes import ANY, DECLARED, Axis, axes, highest, lowest, named_values
+from rulec.rules.grid.layout import Layout
+from rulec.rules.grid.redundancy import simplify
+from rulec.rules.grid.search import Box, NotProved, Work, cover, escape, meet
+from rulec.rules.model import RuleList
+
+STEPS = 6_000_000
+PAIRS = 2_000  # overlapping rules are probed in pairs, the nearest first
+SWEPT = 20_000  # rows for values that a rule does not name
+RIVALS = 100  # with more later rules in the way, no search is made for rows where the label changes too
+MIXED = 64  # rows with an edge value in every column at once
+
+Suspects = Mapping[str, Sequence[Value]]
+
+
+@dataclass(frozen=True)
+class Probes:
+    table: Table
+    unsettled: frozenset[int]  # rules at which the search reached its limit, so that faults may hide there
+
+
+def probes(rules: RuleList, storage: str = DECLARED) -> Table:
+    """Probe rows, with numbers as "declared", all in one NumPy type, or as any Python number ("object")."""
+    return construct(rules, storage).table
+
+
+def construct(rules: RuleList, storage: str, suspects: Suspects | None = None) -> Probes:
+    """The probes. `suspects` are more values to try in every rule, by feature, the likeliest first."""
+    suspects = suspects or {}
+    grid = axes([rules], storage, map(rules.feature, suspects))
+    rows, unsettled = _Rows(grid), set()
+    # Code that leaves out a needless condition leans on the others in rows where the full rule does not.
+    for variant in dict.fromkeys([rules, simplify(rules), simplify(rules, stored=storage == DECLARED)]):
+        layout, work = Layout(variant, grid), Work(0)
+        for at, rule in enumerate((*variant.rules, variant.otherwise)):
+            work.left = max(work.left, 0) + STEPS // len(layout.boxes)
+            if variant is not rules and rule.conditions == rules.outcomes[layout.number(at)].conditions:
+                continue
+            site = _Site(variant, layout, at, work, rows)
+            try:
+                site.probe_conditions()
+                if variant is rules:
+                    site.probe_order()
+                    site.probe_suspects(suspects)
+            except NotProved:
+                unsettled.add(layout.number(at))
+                site.probe_blindly()
+    rows.add_categories()
+    return Probes(rows.table(), frozenset(unsettled))
+
+
+@dataclass(frozen=True)
+class _Site:
+    """The probes of the rule at one position."""
+
+    rules: RuleList
+    layout: Layout
+    at: int
+    work: Work
+    rows: "_Rows"
+
+    @property
+    def box(self) -> Box:
+        return self.layout.boxes[self.at]
+
+    def probe_conditions(self) -> None:
+        """Rows that reach the rule, meet its tests on all features but one, and walk along that one."""
+        if (inside := self.layout.reach(self.box, self.at, self.work)) is not None:
+            self.rows.add(inside)
+        else:
+            self.layout.live[self.at] = False
+        for name in self.box:
+            others = {feature: mask for feature, mask in self.box.items() if feature != name}
+            if (search := self.layout.approach(others, self.at)) is not None:
+                anywhere = cover(*search, name, self.work)
+                telling = self._label_changes(*search, name)
+                for boxes in (telling, anywhere):
+                    self.rows.add_along(telling + anywhere, name, self._edges(name, boxes))
+
+    def _edges(self, name: str, boxes: Sequence[Box]) -> Iterator[Value | None]:
+        """The first and the last value that arrives in each stretch between the rule's own thresholds.
+
+        However far a threshold has moved, if any row shows it then one of these does.
+        """
+        axis, arriving = self.layout.axes[name], sum(box[name] for box in boxes)
+        conditions = self.rules.rules[self.at].conditions
+        own = {value for c in conditions if c.feature == name for value in named_values(c)}
+        marks = sorted({0, 1, *(axis.cell(value) + side for value in own for side in (0, 1))})
+        for start, stop in pairwise([*marks, axis.full.bit_length()]):
+            if stretch := arriving >> start << start & (1 << stop) - 1:
+                yield (axis.ends(lowest(stretch)) or ())[0]
+                yield (axis.ends(highest(stretch)) or ())[1]
+        yield from landmarks(axis)[: SWEPT // len(self.layout.boxes) // len(self.box) + 8]
+
+    def _label_changes(self, start: Box, avoid: list[Box], name: str) -> list[Box]:
+        """Like `cover`, where the rest of the list would give another label. A filter shows nothing else."""
+        layout, rules = self.layout, self.rules
+        near = layout.near({feature: start[feature] for feature in self.box})
+        later = np.flatnonzero(near[self.at + 1 :]) + self.at + 1
+        if len(later) > RIVALS:
+            return []
+
+        def side(at: int) -> Any:
+            label = rules.outcomes[layout.number(at)].label
+            return label if rules.positive is None else label == rules.positive
+
+        found: list[Box] = []
+        allies = [at for at in later.tolist() if side(at) == side(self.at)]
+        with suppress(NotProved):
+            work = Work(STEPS // len(layout.boxes) // len(self.box) // 4)
+            for rival in sorted(set(later.tolist()) - set(allies), reverse=True):
+                left = start | {name: start[name] & ~sum(box[name] for box in found)}
+                if (shared := meet(left, layout.boxes[rival])) is not None:
+                    found += cover(shared, avoid + [layout.boxes[a] for a in allies if a < rival], name, work)
+        return found
+
+    def probe_order(self) -> None:
+        """Rows that two rules share. A rule that has moved has passed its nearest such neighbour."""
+        layout, at = self.layout, self.at
+        near = np.flatnonzero(layout.near(self.box)[:-1])
+        for neighbours in (near[near > at], near[near < at][::-1]):
+            wanted = PAIRS // len(layout.boxes) // 2 + 1
+            for other in map(int, neighbours):
+                shared = self.box | {f: m & self.box.get(f, m) for f, m in layout.boxes[other].items()}
+                if (found := layout.reach(shared, min(at, other), self.work)) is not None:
+                    self.rows.add(self._alone(found, near, (at, other)))
+                    if not (wanted := wanted - 1):
+                        break
+
+    def _alone(self, box: Box, near: np.ndarray, pair: tuple[int, int]) -> Box:
+        """If possible, a part of `box` where no third rule fires to cover up for the two."""
+        if len(near) > RIVALS:
+            return box
+        return escape(box, [self.layout.boxes[at] for at in near if at not in pair], self.work) or box
+
+    def probe_suspects(self, suspects: Suspects) -> None:
+        """Rows that the rule decides, or nearly does, with each suspect value in turn."""
+        allowed = SWEPT // len(self.layout.boxes) + 8
+        share = max(8, allowed // max(1, len(suspects)))
+        for name, values in list(suspects.items())[: allowed // share]:
+            others = {feature: mask for feature, mask in self.box.items() if feature != name}
+            if (search := self.layout.approach(others, self.at)) is not None:
+                tried = [*values, None, *landmarks(self.layout.axes[name])]
+                self.rows.add_along(cover(*search, name, self.work), name, tried[:share])
+
+    def probe_blindly(self) -> None:
+        """The same walk without regard to earlier rules, which may or may not let the rows through."""
+        for name in self.box:
+            box = self.layout.full | self.box | {name: self.layout.full[name]}
+            if all(box.values()):
+                self.rows.add_along([box], name, self._edges(name, [box]))
+
+
+def landmarks(axis: Axis) -> Sequence[Value]:
+    """Values at which code goes wrong whatever the thresholds are."""
+    if axis.feature.kind != "number":
+        return axis.feature.categories if axis.feature.kind == "category" else (False, True)
+    return _numeric_landmarks(axis.dtype)
+
+
+@cache
+def _numeric_landmarks(dtype: str) -> Sequence[Value]:
+    if dtype == ANY or dtype.startswith("float"):
+        info = np.finfo("float64" if dtype == ANY else dtype)
+        sizes = (0.0, math.inf, float(info.smallest_subnormal), float(info.max))
+        return [sign * size for size in sizes for sign in (1, -1)]
+    least, greatest = int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
+    return [0, greatest, *((least, -1) if least else (greatest // 2, greatest // 2 + 1))]
+
+
+class _Rows:
+    """Distinct rows, in the order found."""
+
+    def __init__(self, grid: Mapping[str, Axis]) -> None:
+        self._axes = grid
+        self._places = {name: place for place, name in enumerate(grid)}
+        self._example = cache(lambda name, mask: grid[name].example(mask))
+        self._rows: dict[tuple[Any, ...], None] = {}
+        self.add({name: axis.full for name, axis in grid.items()})
+
+    def add(self, box: Box) -> None:
+        self._rows[tuple(self._example(name, box[name]) for name in self._axes)] = None
+
+    def add_along(self, boxes: Sequence[Box], name: str, values: Iterable[Value | None]) -> None:
+        """For each value of one feature, a row from the first box that allows it."""
+        axis, place = self._axes[name], self._places[name]
+        bases = [[None if f == name else self._example(f, box[f]) for f in self._axes] for box in boxes]
+        for value in values:
+            cell = axis.cell(value)
+            for box, row in zip(boxes, bases, strict=True):
+                if box[name] >> cell & 1:
+                    for spelling in _spellings(value, axis):
+                        row[place] = spelling
+                        self._rows[tuple(row)] = None
+                    break
+
+    def add_categories(self) -> None:
+        """Every known category and an unknown one, at least once."""
+        full = {name: axis.full for name, axis in self._axes.items()}
+        for name, axis in self._axes.items():
+            if axis.feature.kind == "category":
+                self.add_along([full], name, [*axis.feature.categories, *(axis.ends(1) or ()), None])
+
+    def table(self) -> Table:
+        rng, columns = np.random.default_rng(0), {}
+        mixed = MIXED if self._axes else 0
+        for (name, axis), cells in zip(self._axes.items(), zip(*self._rows, strict=True), strict=True):
+            distinct = list(dict.fromkeys(cells))
+            drawn = [distinct[at] for at in rng.integers(len(distinct), size=mixed)]
+            columns[name] = as_column([*cells, *drawn], axis)
+        return Table(columns, len(self._rows) + mixed)
+
+
+@dataclass(frozen=True)
+class _Bits:
+    """A float by its bit pattern, which Python's own would lose: -0.0 equals 0.0, and NaNs are rewritten."""
+
+    pattern: int
+
+
+def _spellings(value: Value | None, axis: Axis) -> Sequence[Any]:
+    """The ways to store one value. Code that compares bit patterns can tell them apart."""
+    if not axis.dtype.startswith("float") or not (value is None or value == 0):
+        return [value]
+    sign = 1 << np.finfo(axis.dtype).bits - 1
+    if value is not None:
+        return [0, _Bits(sign)]
+    infinity = sign - (1 << np.finfo(axis.dtype).nmant)
+    nans = (infinity + 1, sign - 1, sign + infinity + 1, 2 * sign - 1) if axis.storage == DECLARED else ()
+    return [None, *map(_Bits, nans)]
+
+
+def as_column(cells: Sequence[Any], axis: Axis) -> Column:
+    """Values that the axis's storage holds, in that storage."""
+    if axis.feature.kind == "category":
+        return Column.of(cells).conform(axis.feature)
+    gaps = np.array([cell is None for cell in cells])
+    values = np.array([0 if cell is None or isinstance(cell, _Bits) else cell for cell in cells], axis.dtype)
+    if values.dtype.kind != "f":
+        return Column(values, gaps if gaps.any() else None)
+    values[gaps] = math.nan
+    patterns = {at: cell.pattern for at, cell in enumerate(cells) if isinstance(cell, _Bits)}
+    values.view(f"u{values.itemsize}")[list(patterns)] = list(patterns.values())
+    return Column(values)
