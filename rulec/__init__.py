@@ -13,6 +13,7 @@ _HOMES = {
     "RulecError": "rules.errors",
     "SkopeRules": "mining.skope",
     "compile": "codegen",
+    "from_tree": "rules.importers",
     "load": "rules.rulefile",
     "read_table": "tables",
     "save": "rules.rulefile",
