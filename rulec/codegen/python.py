@@ -9,7 +9,7 @@ import math
 import operator
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -73,9 +73,11 @@ def generate(rules: RuleList, profile: Profile) -> str:
         reader = "huge_number" if feature.name in huge else _reader(feature)
         inputs.append(Input(literal(feature.name), variables[feature.name], reader, *READERS[reader]))
 
-    def branch(number: int, rule: Rule) -> Branch:
-        tests = [_test(c, rules.feature(c.feature), variables[c.feature]) for c in rule.conditions]
-        return Branch(number, _comment(number, rule), tests or ["True"])
+    constants: dict[str, str] = {}
+    branches = []
+    for number, rule in enumerate(rules.rules, 1):
+        tests = [_test(c, rules.feature(c.feature), variables[c.feature], constants) for c in rule.conditions]
+        branches.append(Branch(number, _comment(number, rule), tests or ["True"]))
 
     numbers = [*rules.probabilities, *(value for c in conditions for _, value in _thresholds(c, rules))]
     needs_double = next((c for c in conditions if _needs_double(c, rules)), None)
@@ -84,7 +86,8 @@ def generate(rules: RuleList, profile: Profile) -> str:
         name=rules.name,
         inputs=inputs,
         readers={each.reader for each in inputs},
-        branches=[branch(number, rule) for number, rule in enumerate(rules.rules, 1)],
+        constants=constants,
+        branches=branches,
         labels=[literal(rule.label) for rule in rules.outcomes],
         probabilities=[literal(probability) for probability in rules.probabilities],
         positive=None if rules.positive is None else literal(rules.positive),
@@ -155,7 +158,8 @@ def _comment(number: int, rule: Rule) -> list[str]:
     return [printable(line) for line in (title, f"    {first}", *(f"    and {other}" for other in others))]
 
 
-def _test(condition: Condition, feature: Feature, variable: str) -> str:
+def _test(condition: Condition, feature: Feature, variable: str, constants: dict[str, str]) -> str:
+    """A condition as an expression. A long list of values is added to `constants`, and named."""
     if feature.kind == "number":
         missing, present = f"{variable} != {variable}", f"{variable} == {variable}"
     else:
@@ -167,7 +171,7 @@ def _test(condition: Condition, feature: Feature, variable: str) -> str:
             return str(condition.negated)
         return present if condition.negated else missing
     else:
-        test = _among(condition, feature, variable)
+        test = _among(condition, feature, variable, constants)
         if condition.negated:  # a missing value equals nothing, so it would pass
             return test if condition.or_missing else f"{test} and {present}"
     return f"({test} or {missing})" if condition.or_missing else test
@@ -182,26 +186,18 @@ def _range(condition: Range, variable: str) -> str:
     return f"{start}{variable} <{'=' * high.inclusive} {_operand(high.value)}"
 
 
-def _among(condition: Among, feature: Feature, variable: str) -> str:
+def _among(condition: Among, feature: Feature, variable: str, constants: dict[str, str]) -> str:
     values = [_operand(value) for value in condition.values]
     if len(values) == 1:
         equal, unequal = ("is", "is not") if feature.kind == "bool" else ("==", "!=")
         return f"{variable} {unequal if condition.negated else equal} {values[0]}"
     # A set is quicker to search, but MicroPython may hash an int and an equal float differently.
-    brackets = "{}" if feature.kind == "category" else "()"
-    return f"{variable} {'not in' if condition.negated else 'in'} {_wrapped(values, brackets)}"
-
-
-def _wrapped(items: Sequence[str], brackets: str) -> str:
-    """`items` between brackets: on one line if that is short, and otherwise on as many as they fill."""
-    if len(line := ", ".join(items)) <= WIDTH - 40:
-        return brackets[0] + line + brackets[1]
-    lines = [""]
-    for item in items:
-        if lines[-1] and len(lines[-1]) + len(item) > WIDTH - 14:
-            lines.append("")
-        lines[-1] += f"{item}, "
-    return "\n".join([brackets[0], *(f"    {line.rstrip()}" for line in lines), brackets[1]])
+    opening, closing = "{}" if feature.kind == "category" else "()"
+    collection = opening + ", ".join(values) + closing
+    if len(collection) > WIDTH // 2:
+        collection = f"_{variable.upper()}_SET_{len(constants) + 1}"
+        constants[collection] = "\n".join([opening, *(f"    {value}," for value in values), closing])
+    return f"{variable} {'not in' if condition.negated else 'in'} {collection}"
 
 
 def _operand(value: Value) -> str:
