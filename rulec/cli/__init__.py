@@ -1,0 +1,61 @@
+"""The command line. `commands` declares it, and each command's work is in the module of its name."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+
+import click
+
+from rulec.cli import terminal
+from rulec.cli.commands import rulec
+from rulec.rules.errors import RulecError
+
+BAD_INPUT = 2
+# What a shell reports for a program that SIGINT, SIGPIPE or SIGTERM has ended.
+INTERRUPTED, PIPE_CLOSED, TERMINATED = 130, 141, 143
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. Only a fault in rulec itself gives a traceback."""
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))  # unwinding deletes drafts
+    try:
+        with terminal.session():
+            status = _run(list(sys.argv[1:] if arguments is None else arguments))
+            sys.stdout.flush()
+        return status
+    except click.ClickException as error:
+        error.show()
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return _stop(INTERRUPTED, "Interrupted.")
+    except BrokenPipeError:
+        return _stop(PIPE_CLOSED, "")
+    except RulecError as error:
+        return _stop(BAD_INPUT, f"Error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _stop(BAD_INPUT, f"Error: {place}{error.strerror or error}.")
+    except MemoryError:
+        return _stop(BAD_INPUT, "Error: out of memory. Use fewer rows, or mine inside a database.")
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _run(arguments: list[str]) -> int:
+    try:
+        with rulec.make_context("rulec", arguments) as context:
+            return rulec.invoke(context) or 0
+    except click.exceptions.Exit as done:
+        return done.exit_code
+
+
+def _stop(status: int, message: str) -> int:
+    for stream, text in ((sys.stdout, ""), (sys.stderr, message and terminal.plain(message) + "\n")):
+        try:
+            print(text, end="", file=stream, flush=True)
+        except OSError:
+            with suppress(OSError):  # or Python would fail on the same bytes again as it exits
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return status

@@ -1,0 +1,5 @@
+import sys
+
+from rulec.cli import main
+
+sys.exit(main())

@@ -1,0 +1,178 @@
+"""The commands and their options. Only click is imported until one runs, so help and usage errors are quick."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from rulec import __version__
+from rulec.cli import options
+from rulec.cli.options import PATH, SHARE, commas, member
+
+TARGETS = "c, python, sqlite, duckdb, postgres, mysql or spark"
+
+
+class Command(click.Command):
+    """Its work is `run` in the module of its name, which returns the exit status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        return import_module(f"rulec.cli.{self.name}").run(**ctx.params)
+
+
+class Commands(click.Group):
+    command_class = Command
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="rulec")
+def rulec() -> None:
+    """Mine a short if-then list from a table, and compile it to verified C, SQL and Python.
+
+    Exit status: 0 on success, 1 if a check failed or could not run, 2 on bad input or usage.
+    """
+
+
+@rulec.command()
+@click.option("-o", "--output", type=PATH, default="rulec-demo", show_default=True, metavar="DIR")
+@options.force
+def demo() -> None:
+    """Build a model from a table that ships with scikit-learn.
+
+    The table stays in DIR as data.csv, with its labels in the column `diagnosis`.
+    """
+
+
+@rulec.command()
+@options.data
+@options.target
+@click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help="The folder to write in.")
+@commas("--to", metavar="TARGET,...", help=f"Any of {TARGETS}. [default: c,python,sqlite]")
+@click.option("--rules", "path", type=PATH, metavar="RULES", help="Use this rule file instead of mining.")
+@options.mining
+@options.weight
+@options.database
+@options.reading
+@options.force
+def build() -> None:
+    """Mine, compile, verify and write a report.
+
+    DATA is a file, - for standard input, or a database URL with --table. The files in DIR are replaced
+    together, and only after the generated code has given the rules' own answers.
+    """
+
+
+@rulec.command()
+@options.data
+@options.target
+@click.option("-o", "--output", type=PATH, required=True, metavar="RULES", help="The rule file to write.")
+@options.mining
+@options.weight
+@options.database
+@options.reading
+@options.force
+def mine() -> None:
+    """Find rules in a table and write a rule file.
+
+    DATA is a file, - for standard input, or a database URL with --table. Mining over an existing rule file
+    keeps its names, types and numbering, unless --force allows a change.
+    """
+
+
+@rulec.command()
+@options.rules
+def show() -> None:
+    """Print the rules, their figures and what can never matter."""
+
+
+@rulec.command()
+@options.rules
+@options.data
+@click.option("-o", "--output", type=PATH, metavar="CSV", help="[default: standard output]")
+@click.option("--carry", is_flag=True, help="Copy the input's columns in front of the answers.")
+@click.option("--prefix", default="", metavar="TEXT", help="Put this before the names of the three answers.")
+@options.reading
+@options.force
+def predict() -> None:
+    """Write each row's prediction, rule and probability as CSV.
+
+    DATA is a file, or - for standard input.
+    """
+
+
+@rulec.command()
+@options.rules
+@options.data
+@options.target
+@click.option("--update", is_flag=True, help="Store the figures in RULES. Comments and order stay.")
+@options.as_json
+@options.weight
+@options.database
+@options.reading
+def score() -> None:
+    """Measure the rules on a labelled table.
+
+    DATA is a file, - for standard input, or a database URL with --table.
+    """
+
+
+@rulec.command()
+@options.rules
+@click.option("--to", required=True, metavar="TARGET", help=f"One of {TARGETS}.")
+@click.option("-o", "--output", type=PATH, metavar="FILE", help="[default: standard output]")
+@member("options", "--form", metavar="FORM", help="SQL: select, filter, view or dbt. [default: select]")
+@member("options", "--table", metavar="NAME", help="SQL: the table to read. [default: data]")
+@member("options", "--prefix", metavar="TEXT", help="SQL: put this before the names of the three answers.")
+@member("options", "--label", metavar="LABEL", help="SQL: what a filter selects. [default: the positive one]")
+@member("options", "--self-test", is_flag=True, help="C: add a function that checks the rules on the board.")
+@click.option("--check", is_flag=True, help="Write nothing, and exit with 1 if FILE is out of date.")
+@options.force
+def compile() -> None:
+    """Generate C, Python or SQL from a rule file."""
+
+
+@rulec.command()
+@options.rules
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=PATH)
+@commas(
+    "--on", metavar="PLATFORM,...", help="Such as cortex-m0, avr, micropython, duckdb, or a profile file."
+)
+@click.option("--data", metavar="DATA", help="Also run this table's rows.")
+@click.option("--target", metavar="COL", help="Its labels, to score each platform's own output.")
+@click.option("--truth", type=PATH, metavar="RULES", help="The true rules, to score the rules that fire.")
+@member("options", "--min-precision", type=SHARE, metavar="P", help="Fail below this precision.")
+@member("options", "--min-recall", type=SHARE, metavar="R", help="Fail below this recall.")
+@member("options", "--min-f1", type=SHARE, metavar="F", help="Fail below this F1.")
+@member("options", "--db", metavar="URL", help="SQL: the database to run on.")
+@member("options", "--table", metavar="NAME", help="SQL: also check this table's types and some of its rows.")
+@member("options", "--prefix", metavar="TEXT", help="SQL: as given to compile.")
+@member("options", "--label", metavar="LABEL", help="SQL: as given to compile.")
+@options.as_json
+@options.reading
+def verify() -> None:
+    """Run generated code and compare its answers with the rules'.
+
+    Without a FILE, the rules are compiled for each platform first.
+    """
+
+
+@rulec.command()
+@click.argument("old", type=PATH)
+@click.argument("new", type=PATH)
+@click.option("--data", metavar="DATA", help="Count the rows of this table that change label.")
+@options.reading
+def diff() -> None:
+    """Show what changed between two rule files, or prove that nothing did."""
+
+
+@rulec.command()
+@options.rules
+@options.data
+@click.option("--target", metavar="COL", help="The column that holds the labels.")
+@click.option("-o", "--output", type=PATH, default="report.html", show_default=True, metavar="HTML")
+@options.reading
+@options.force
+def report() -> None:
+    """Write the HTML report for a rule file, measured on DATA."""

@@ -1,0 +1,89 @@
+"""Rules and scores as tables in the terminal."""
+
+import shutil
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from rulec.cli import terminal
+from rulec.rules import display
+from rulec.rules.model import RuleList
+from rulec.rules.scores import Scores
+
+GAP = 2
+NARROWEST = 30  # for the last column; below this the terminal wraps lines, and nothing is cut off
+PIPED = 1000  # so that a rule stays on one line, for grep and diff
+
+ROWS = {
+    "held-out": "Held-out scores, on {} rows that did not choose the rules",
+    "training": "Training scores, on the {} rows that were mined; expect lower ones on new rows",
+    "test": "Test scores, on {} rows",
+}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def show_rules(rules: RuleList) -> None:
+    subject = "the label given" if rules.positive is None else repr(rules.positive)
+    terminal.say(f"{rules.name}: {counted(len(rules.rules), 'rule')}, {counted(rules.size, 'comparison')}\n")
+    lines = display.lines(rules)
+    figures = [key for key in ("probability", "coverage") if any(getattr(line, key) for line in lines)]
+    keys = ["rule", "then", *figures, "when"]
+    _table([key.capitalize() for key in keys], [[getattr(line, key) for key in keys] for line in lines])
+    if "probability" in figures:
+        trained = rules.scores and rules.scores.source == "training"
+        origin = ", measured on the training rows" if trained else ""
+        terminal.say(f"\nThe first rule that fires decides. Probability is that of {subject}{origin}.")
+
+
+def show_scores(rules: RuleList, scores: Scores) -> None:
+    terminal.say(ROWS[scores.source].format(f"{scores.rows:,.0f}") + "\n")
+    _table(
+        ["Score" if rules.positive is None else f"For {rules.positive!r}", "Value", "95% interval"],
+        [
+            ["F1" if name == "f1" else name, f"{value:.3f}", f"{low:.3f} to {high:.3f}"]
+            for name, (value, low, high) in scores.estimates(rules.positive_index).items()
+        ],
+    )
+
+
+def show_confusion(rules: RuleList, scores: Scores) -> None:
+    labels = list(map(str, rules.labels))
+    rows = [[label, *(f"{n:,}" for n in row)] for label, row in zip(labels, scores.confusion, strict=True)]
+    _table(["Actual \\ predicted", *labels], rows)
+
+
+def scores_as_dict(rules: RuleList, scores: Scores) -> dict[str, Any]:
+    estimates = scores.estimates(rules.positive_index)
+    return {
+        "source": scores.source,
+        "rows": scores.rows,
+        "labels": rules.labels,
+        "positive": rules.positive,
+        **{name: estimate.value for name, estimate in estimates.items()},
+        "intervals": {name: [estimate.low, estimate.high] for name, estimate in estimates.items()},
+        "confusion": scores.confusion,
+    }
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Only the last column wraps. Cells are `Text`, in which rich looks for no markup."""
+    header, *rows = ([display.printable(cell) for cell in row] for row in (header, *rows))
+    *widths, _ = (max(map(cell_len, cells)) + GAP for cells in zip(header, *rows, strict=True))
+    room = shutil.get_terminal_size().columns - GAP - sum(widths) if sys.stdout.isatty() else PIPED
+    columns = [Column(Text(title), no_wrap=True) for title in header[:-1]]
+    columns.append(Column(Text(header[-1]), overflow="fold", max_width=max(room, NARROWEST)))
+    table = Table(*columns, box=None, padding=(0, 0, 0, GAP))
+    for row in rows:
+        table.add_row(*map(Text, row))
+    console = Console(width=sum(widths) + GAP + max(room, NARROWEST), height=1)
+    with console.capture() as laid_out:
+        console.print(table)
+    terminal.say_styled("\n".join(line.rstrip() for line in laid_out.get().splitlines()))
