@@ -24,7 +24,7 @@ def comment(text: str) -> str:
 
 
 def string(text: str) -> str:
-    """A string literal of the UTF-8 bytes. Octal escapes, unlike hex ones, cannot run into the next letter."""
+    """A string literal of the UTF-8 bytes. An octal escape, unlike a hex one, ends by itself."""
     escaped = (
         "\\" * (chr(byte) in '\\"') + chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}"
         for byte in text.encode()

@@ -57,7 +57,7 @@ class Field:
 
 @dataclass(frozen=True)
 class Names:
-    """Functions are `prefix` plus `_rule`, `_predict`, `_probability` and so on; macros start with `macro`."""
+    """Functions are `prefix` plus `_rule`, `_predict` and so on; macros start with `macro`."""
 
     prefix: str
     fields: Mapping[str, Field]  # by feature name, in the order of the struct

@@ -8,7 +8,7 @@ from rulec.rules.model import RuleList
 
 @dataclass(frozen=True)
 class Branch:
-    """If all `conditions` hold, the rule numbered `then` decides, or else the branches in `then` are tried."""
+    """If all `conditions` hold, the rule numbered `then` decides, or the branches in `then` are tried."""
 
     conditions: tuple[Condition, ...]
     then: "int | tuple[Branch, ...]"

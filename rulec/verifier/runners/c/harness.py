@@ -4,19 +4,22 @@ The harness fills the struct by field name and category constant, as a user's co
 about the header's layout.
 """
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import count, islice
 
 import numpy as np
 
 from rulec.codegen.c import literals
-from rulec.codegen.c.names import PROBABILITY_SCALE, Field, names_of
+from rulec.codegen.c.names import PROBABILITY_SCALE, Field, Names, names_of
 from rulec.codegen.render import render
 from rulec.rules.columns import Column, Table
 from rulec.verifier.runners import Answers, Failed, Job, Outcome
 
 SOURCE = "harness.c"
-OUTPUTS = 3  # 32-bit integers for each row: rule, label and probability
+LOOKUPS = 2_000  # category look-ups that are tried; more would make the harness slow to compile
+OUTPUTS = 4  # 32-bit integers for each row: rule, label, probability, and the label of that rule
 
 
 @dataclass(frozen=True)
@@ -37,8 +40,8 @@ class Harness:
             raise Failed(
                 f"the program gave {len(output) // (4 * OUTPUTS):,} answers for {len(self.rows):,} rows"
             )
-        rule, label, probability = np.frombuffer(output, "<i4").reshape(-1, OUTPUTS).T
-        label = np.where((label >= 0) & (label < len(self.job.rules.labels)), label, -1)
+        rule, label, probability, of_rule = np.frombuffer(output, "<i4").reshape(-1, OUTPUTS).T
+        label = np.where((label == of_rule) & (label >= 0) & (label < len(self.job.rules.labels)), label, -1)
         answers = [
             Answers(rule[part], label[part], probability[part] / PROBABILITY_SCALE) for part in self.parts
         ]
@@ -51,16 +54,19 @@ class Harness:
         return [slice(stop - len(table), stop) for stop, table in zip(stops, self.job.tables, strict=True)]
 
 
-def prepare(job: Job, template: str, **values: Any) -> Harness:
-    """Write the header, and the harness from one of the templates that extend `c/harness.c.j2`."""
+def prepare(job: Job, template: str, *, texts: bool = True) -> Harness:
+    """Write the header, and the harness from one of the templates that extend `c/harness.c.j2`.
+
+    Without `texts`, no function that holds strings is called.
+    """
     names = names_of(job.rules)
     fields = [
         field for name, field in names.fields.items() if any(name in table.columns for table in job.tables)
     ]
     rows = np.concatenate([_pack(table, fields) for table in job.tables])
-    claims = _claims(job)
+    claims = _claims(job, texts)
     (job.folder / f"{names.prefix}.h").write_text(job.source, "utf-8", newline="")
-    source = render(template, names=names, fields=fields, row_bytes=rows.shape[1], claims=claims, **values)
+    source = render(template, names=names, fields=fields, row_bytes=rows.shape[1], claims=claims)
     (job.folder / SOURCE).write_text(source, "utf-8")
     return Harness(job, rows, claims)
 
@@ -79,44 +85,52 @@ def _pack(table: Table, fields: list[Field]) -> np.ndarray:
 
 
 def _stored(column: Column, field: Field) -> np.ndarray:
-    """A column in the field's type. Missing takes every form that it may have in a user's program."""
+    """A column as the harness reads it. A category is its place in: missing, the known ones, any other."""
     if field.constants:
         return (column.positions_in(field.feature.positions) + 1).astype(np.uint16)
     values, missing = column.values.astype(field.feature.type), column.missing
-    if values.dtype.kind == "f":
-        infinities = np.array([np.inf, -np.inf], values.dtype).view(f"u{values.itemsize}")
-        quiet = np.array([np.nan, -np.nan], values.dtype).view(infinities.dtype)
-        values.view(infinities.dtype)[missing] = np.resize(np.append(quiet, infinities + 1), missing.sum())
-    elif missing.any():
-        values[missing] = np.resize(np.unique(values), missing.sum())  # whatever is left behind the flag
+    if field.flag and missing.any():
+        values[missing] = np.resize(np.unique(values), missing.sum())  # the flag must hide any value
     return values
 
 
-def _claims(job: Job) -> list[tuple[str, str]]:
-    rules, names = job.rules, names_of(job.rules)
+def _claims(job: Job, texts: bool) -> list[tuple[str, str]]:
+    names = names_of(job.rules)
+    numbers = [
+        (f"{names.macro}_PROBABILITY_SCALE", PROBABILITY_SCALE),
+        *((constant, index) for index, constant in enumerate(names.labels)),
+        *((constant, number) for number, constant in names.rules.items()),
+        *((field.constants[0], 0) for field in names.fields.values() if field.constants),
+        *(islice(_lookups(names), LOOKUPS) if texts else ()),
+        *(
+            [(f"{names.prefix}_self_test()", 0)]
+            if re.search(rf"\b{names.prefix}_self_test\s*\(", job.source)
+            else ()
+        ),
+    ]
+    strings = [
+        *(
+            (f"{names.prefix}_label_name({index})", str(label))
+            for index, label in enumerate(job.rules.labels)
+        ),
+        *(
+            (f"{names.prefix}_rule_id({number})", job.rules.outcomes[number].id or "")
+            for number in names.rules
+        ),
+    ]
+    return [(f"{code} == {value}", f"{code} must be {value}, but is not") for code, value in numbers] + [
+        (f"same({code}, {literals.string(text)})", f"{code} must be {text!r}, but is not")
+        for code, text in strings
+        if texts
+    ]
 
-    def equal(code: str, value: object, wording: str = "") -> tuple[str, str]:
-        return f"{code} == {value}", f"{wording or code} must be {value}, but is not"
 
-    def spelled(call: str, text: str) -> tuple[str, str]:
-        return f"same({call}, {literals.string(text)})", f"{call} must be {text!r}, but is not"
-
-    claims = [equal(f"{names.macro}_PROBABILITY_SCALE", PROBABILITY_SCALE)]
-    for index, (constant, label) in enumerate(zip(names.labels, rules.labels, strict=True)):
-        claims += [equal(constant, index), spelled(f"{names.prefix}_label_name({index})", str(label))]
-    for number, constant in names.rules.items():
-        claims += [
-            equal(constant, number),
-            spelled(f"{names.prefix}_rule_id({number})", rules.outcomes[number].id or ""),
-        ]
-    for field in (field for field in names.fields.values() if field.constants):
-        claims.append(equal(field.constants[0], 0))
-        for value in field.feature.categories:
-            if "\0" not in str(value):
-                argument = (
-                    literals.string(value) if isinstance(value, str) else literals.integer(value, "int64")
-                )
-                claims.append(equal(f"{field.lookup}({argument})", field.constants[field.code(value)]))
-    if f"{names.prefix}_self_test" in job.source:
-        claims.append(equal(f"{names.prefix}_self_test()", 0))
-    return claims
+def _lookups(names: Names) -> Iterator[tuple[str, str]]:
+    for field in (field for field in names.fields.values() if field.lookup):
+        known = field.feature.positions
+        if field.holds_text:
+            yield f"{field.lookup}(0)", field.constants[0]
+        stranger = next(value for n in count() if (value := "?" * n if field.holds_text else n) not in known)
+        for value in (value for value in (stranger, *known) if "\0" not in str(value)):
+            argument = literals.string(value) if isinstance(value, str) else literals.integer(value, "int64")
+            yield f"{field.lookup}({argument})", field.constants[field.code(value)]

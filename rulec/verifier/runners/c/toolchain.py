@@ -28,6 +28,11 @@ class Compiler:
     version: str
     folder: Path
 
+    @property
+    def runtime(self) -> tuple[str, ...]:
+        """What links the compiler's own helpers into a program without a C library. Zig adds its own."""
+        return () if self.version.startswith("zig") else ("-lgcc",)
+
     def build(self, output: str, *arguments: str) -> Path:
         execute(
             [*self.command, *arguments, "-o", output], "the C compiler", folder=self.folder, seconds=SECONDS
@@ -46,6 +51,13 @@ def find_compiler(profile: Profile, folder: Path) -> Compiler:
             return Compiler(command, f"zig's {version}" if name == "zig" else version, folder)
     tried = ", ".join(command[0] for command in profile.settings["compilers"])
     raise absent(f"no C compiler was found (tried {tried})", profile)
+
+
+def require_modules(*names: str) -> None:
+    if lacking := [name for name in names if not find_spec(name)]:
+        raise Unavailable(
+            f'{" and ".join(lacking)} cannot be imported. Install: pip install "rulec[firmware]"'
+        )
 
 
 def absent(what: str, profile: Profile) -> Unavailable:
