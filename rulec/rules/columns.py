@@ -2,7 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import date
 from decimal import Decimal
+from enum import Enum
+from itertools import count
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -30,25 +34,52 @@ class Column:
 
     @classmethod
     def of(cls, cells: Iterable[Any]) -> "Column":
-        """The column that holds these Python values exactly."""
-        plain = [_plain(cell) for cell in cells]
-        types = set(map(type, plain)) - {type(None)}
+        """The column that holds these Python values exactly. Dates and other objects become text."""
+        cells = cells if isinstance(cells, list) else list(cells)
+        types = set(map(type, cells))
+        if types <= {float, NoneType} and float in types:
+            return cls(np.array(cells, np.float64))
+        if types <= {str, float, NoneType} and str in types:
+            positions = dict(zip(dict.fromkeys(cells), count()))
+            codes = np.fromiter(map(positions.__getitem__, cells), np.int32, len(cells))
+            return cls.coded(codes, list(positions))
+        if not types <= {int, bool, NoneType}:
+            cells = list(map(_plain, cells))
+            types = set(map(type, cells))
+        types.discard(NoneType)
         if types == {str}:
-            positions = {text: at for at, text in enumerate(dict.fromkeys(c for c in plain if c is not None))}
-            return cls(
-                np.array([positions.get(cell, -1) for cell in plain], np.int32), None, tuple(positions)
-            )
+            return cls.of(cells)
         if types != {bool} and not types <= {int, float}:
-            examples = {type(cell): cell for cell in plain if cell is not None}.values()
-            raise RulecError(
-                f"values must be all numbers, all booleans or all text, but include {listing(examples)}."
-            )
-        gaps = np.array([cell is None for cell in plain], bool)
-        filled = [0 if cell is None else cell for cell in plain]
-        values = np.array(filled, bool if types == {bool} else _holder(filled, whole=types == {int}))
+            raise _mixture(cells)
+        values = np.array(cells, object)
+        gaps = np.equal(values, np.array(None))
+        values[gaps] = 0
+        return cls.of_numbers(values.astype(bool if types == {bool} else _holder(values, types)), gaps)
+
+    @classmethod
+    def of_numbers(cls, values: np.ndarray, gaps: np.ndarray | None = None) -> "Column":
+        """The column of these numbers or booleans, which are missing at `gaps` whatever they hold there."""
+        if values.dtype.kind == "f" and values.itemsize not in (4, 8):
+            values = values.astype(np.float32 if values.itemsize < 4 else np.float64)
+        elif not values.dtype.isnative:
+            values = values.astype(values.dtype.newbyteorder())
+        if gaps is None or not gaps.any():
+            return cls(values)
         if values.dtype.kind == "f":
             return cls(np.where(gaps, np.nan, values))
-        return cls(values, gaps if gaps.any() else None)
+        return cls(np.where(gaps, np.zeros((), values.dtype), values), gaps)
+
+    @classmethod
+    def coded(cls, codes: np.ndarray, values: list[Any]) -> "Column":
+        """The category column `values[codes]`, missing at -1. `values` may repeat or be missing too."""
+        if set(map(type, values)) <= {str} and len(set(values)) == len(values):
+            return cls(codes, None, tuple(values))
+        plain = list(map(_plain, values))
+        if len({int if type(value) is float else type(value) for value in plain} - {NoneType}) > 1:
+            raise _mixture(plain)
+        positions = dict(zip(dict.fromkeys(value for value in plain if value is not None), count()))
+        renumbered = np.array([*(positions.get(value, -1) for value in plain), -1], np.int32)
+        return cls(renumbered.take(codes), None, tuple(map(_whole, positions)))
 
     def __len__(self) -> int:
         return len(self.values)
@@ -84,8 +115,18 @@ class Column:
         distinct, positions = np.unique(self.values[present], return_inverse=True)
         codes = np.full(len(self), -1, np.int32)
         codes[present] = positions
-        whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in distinct.tolist())
-        return Column(codes, None, tuple(whole))
+        return Column(codes, None, tuple(map(_whole, distinct.tolist())))
+
+    def compact(self) -> "Column":
+        """The same column without the categories that no row has."""
+        if self.categories is None:
+            return self
+        used = np.zeros(len(self.categories) + 1, bool)
+        used[self.values] = True
+        if used[:-1].all():
+            return self
+        kept = [value if present else None for value, present in zip(self.categories, used, strict=False)]
+        return Column.coded(self.values, kept)
 
     def positions_in(self, known: Mapping[Value, int]) -> np.ndarray:
         """Each row's number in `known`: -1 where missing, and `len(known)` for any other value."""
@@ -95,9 +136,11 @@ class Column:
 
     def conform(self, feature: Feature) -> "Column":
         """This column as the kind that `feature` declares. Numbers keep their own type."""
+        if self.kind == feature.kind != "category":
+            return self
         column = self.as_category() if feature.kind == "category" else self
         wanted = {type(value) for value in feature.categories[:1]} or {str, int}
-        if column.kind == feature.kind and {type(value) for value in column.categories or ()} <= wanted:
+        if column.kind == feature.kind and set(map(type, column.categories or ())) <= wanted:
             return column
         missing = self.missing
         if missing.all():
@@ -130,26 +173,49 @@ class Table:
         return self.columns[name]
 
     def take(self, rows: slice | np.ndarray) -> "Table":
-        count = len(np.broadcast_to(0, self.rows)[rows])
-        return Table({name: column[rows] for name, column in self.columns.items()}, count)
+        length = len(np.broadcast_to(0, self.rows)[rows])
+        return Table({name: column[rows] for name, column in self.columns.items()}, length)
 
     def records(self) -> list[Row]:
         cells = {name: column.tolist() for name, column in self.columns.items()}
         return [{name: values[row] for name, values in cells.items()} for row in range(self.rows)]
 
 
-def _plain(cell: Any) -> Any:
+def _plain(cell: Any) -> Value | None:
+    if isinstance(cell, np.datetime64):
+        cell = cell.astype("datetime64[us]")  # finer units would turn into integers
     if isinstance(cell, np.generic):
         cell = cell.item()
     if isinstance(cell, Decimal):
         cell = None if cell.is_nan() else int(cell) if cell.is_finite() and cell == int(cell) else float(cell)
-    return cell if (cell == cell) is True else None  # NaN and pandas.NA do not equal themselves
+    if isinstance(cell, complex | list | dict | set | np.ndarray):
+        raise RulecError(f"each value must be one real number, boolean or text, but one is {cell!r:.60}.")
+    if cell is None or (cell == cell) is not True:  # NaN, NaT and pandas.NA do not equal themselves
+        return None
+    if isinstance(cell, Enum):
+        return _plain(cell.value)
+    for builtin in (bool, int, float):
+        if isinstance(cell, builtin):
+            return builtin(cell)
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, date) else str(cell)
 
 
-def _holder(numbers: list[Any], whole: bool) -> type:
-    integers = [number for number in numbers if type(number) is int]
+def _whole(value: Any) -> Value:
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _mixture(cells: list[Any]) -> RulecError:
+    examples = {type(cell): cell for cell in cells if cell is not None}.values()
+    return RulecError(
+        f"values must be all numbers, all booleans or all text, but include {listing(examples)}. "
+        "Convert them to one kind, with None where missing."
+    )
+
+
+def _holder(numbers: np.ndarray, types: set[type]) -> type:
+    integers = numbers if types == {int} else [number for number in numbers if type(number) is int]
     least, greatest = min(integers, default=0), max(integers, default=0)
-    if not whole:
+    if types != {int}:
         return np.float64 if least >= -(2**53) and greatest <= 2**53 else object
     if least >= -(2**63) and greatest < 2**63:
         return np.int64
