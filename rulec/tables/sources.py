@@ -1,0 +1,148 @@
+"""Opening a file by what it holds, whatever its name: text, a workbook or Parquet, any of them gzipped."""
+
+import csv
+import datetime
+import gzip
+import io
+import logging
+import shutil
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import pyarrow as pa
+
+from rulec.rules.errors import RulecError, unknown, within
+from rulec.tables.delimited import Block, Delimited
+from rulec.tables.options import ReadOptions
+
+log = logging.getLogger(__name__)
+
+Location = str | PathLike[str]
+
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+class Parquet:
+    """A table whose columns already have types."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        from pyarrow.parquet import ParquetFile
+
+        self._file = ParquetFile(file, pre_buffer=False)
+        self._schema = self._file.schema_arrow
+        # pandas stores a frame's unnamed index as a column.
+        self.names = tuple(name for name in self._schema.names if not name.startswith("__index_level_"))
+
+    def blocks(self, wanted: Sequence[int], keep_blank: bool) -> Iterator[Block]:
+        names, row = [self.names[at] for at in wanted], 0
+        for batch in self._file.iter_batches(columns=names, use_threads=False):
+            columns = {at: batch.column(self.names[at]) for at in wanted}
+            yield Block(columns, range(row + 1, row + 1 + len(batch)))
+            row += len(batch)
+        if not row:
+            yield Block({at: pa.nulls(0, self._schema.field(self.names[at]).type) for at in wanted}, ())
+
+
+Source = Delimited | Parquet
+
+
+@contextmanager
+def opened(path: Location, options: ReadOptions) -> Iterator[Source]:
+    """The table at `path`, which is "-" for standard input. Errors in the block get the file's name."""
+    with within("standard input" if path == "-" else str(path)), ExitStack() as stack:
+        try:
+            yield _source(_bytes(path, stack), options, stack)
+        except UnicodeError as error:
+            raise RulecError(
+                f"the text must be in one encoding throughout, but {error}. "
+                "Name the file's own with --encoding, such as --encoding cp1252."
+            ) from None
+        except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowException) as error:
+            raise RulecError(
+                f"the file must be whole, but cannot be read ({error}). Export it again."
+            ) from None
+
+
+def _bytes(path: Location, stack: ExitStack) -> IO[bytes]:
+    try:
+        file: Any = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
+    except OSError as error:
+        raise RulecError(f"the file cannot be opened: {error.strerror}. Check its path.") from None
+    if not file.seekable() or file.tell():
+        pipe, file = file, stack.enter_context(TemporaryFile())
+        shutil.copyfileobj(pipe, file)
+    return stack.enter_context(gzip.open(file)) if _start(file, 2) == b"\x1f\x8b" else file
+
+
+def _start(file: IO[bytes], size: int) -> bytes:
+    file.seek(0)
+    start = file.read(size)
+    file.seek(0)
+    return start
+
+
+def _source(file: IO[bytes], options: ReadOptions, stack: ExitStack) -> Source:
+    start = _start(file, 200_000)
+    if start.startswith(WORKBOOKS):
+        return _workbook(file, options)
+    if options.sheet is not None:
+        raise RulecError("--sheet is for a workbook, but this is not one. Leave it out.")
+    if start.startswith((b"PAR1\x15", b"PAR1\x00")):
+        return Parquet(file)
+    text = io.TextIOWrapper(file, options.encoding or _encoding(start), newline="")
+    stack.callback(text.detach)
+    return Delimited(text, options)
+
+
+def _encoding(start: bytes) -> str:
+    import chardet
+
+    encoding = (
+        chardet.detect(start, include_encodings=ENCODINGS, no_match_encoding="utf-8")["encoding"] or "utf-8"
+    )
+    if not encoding.lower().startswith("utf"):
+        log.warning(
+            f"The file is not UTF-8, and is read as {encoding}. If its text looks wrong, give --encoding."
+        )
+    return encoding
+
+
+def _workbook(file: IO[bytes], options: ReadOptions) -> Delimited:
+    """A sheet goes the way of the text that it would be saved as, so that both read alike."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        book = CalamineWorkbook.from_filelike(file)
+        if options.sheet not in (None, *book.sheet_names):
+            raise unknown("sheet", options.sheet, book.sheet_names)
+        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names if options.sheet in (None, name)]
+    except CalamineError as error:
+        raise RulecError(
+            f"a zip file must be a workbook, but this is not ({error}). Unpack it first."
+        ) from None
+    tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets[:1]
+    if len(tables) > 1:
+        names = ", ".join(repr(sheet.name) for sheet in tables)
+        log.warning(f"The sheets {names} all hold tables. The first is read; --sheet chooses another.")
+    text = io.StringIO(newline="")
+    rows = tables[0].to_python(skip_empty_area=False)
+    left = tables[0].start[1] if tables[0].start else 0
+    csv.writer(text).writerows(map(_cell_text, row[left:]) for row in rows)
+    text.seek(0)
+    return Delimited(text, replace(options, separator=",", decimal=None))
+
+
+def _cell_text(cell: Any) -> str:
+    if isinstance(cell, bool):
+        return str(cell).upper()
+    if isinstance(cell, float):
+        return repr(cell).removesuffix(".0")
+    return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime.date) else str(cell)
