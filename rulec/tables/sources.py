@@ -5,6 +5,7 @@ import datetime
 import gzip
 import io
 import logging
+import re
 import shutil
 import sys
 import zlib
@@ -26,7 +27,7 @@ log = logging.getLogger(__name__)
 
 Location = str | PathLike[str]
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -105,14 +106,14 @@ def _source(file: IO[bytes], options: ReadOptions, stack: ExitStack) -> Source:
 def _encoding(start: bytes) -> str:
     import chardet
 
-    encoding = (
-        chardet.detect(start, include_encodings=ENCODINGS, no_match_encoding="utf-8")["encoding"] or "utf-8"
-    )
-    if not encoding.lower().startswith("utf"):
+    encoding: Any = chardet.detect(start, include_encodings=ENCODINGS, no_match_encoding="utf-8")["encoding"]
+    if encoding == "Windows-1252" and (example := re.search(rb"\w{0,20}[\x80-\xff][\w\x80-\xff]{0,20}", start)):
         log.warning(
-            f"The file is not UTF-8, and is read as {encoding}. If its text looks wrong, give --encoding."
+            f"The file is not UTF-8, and is read as {encoding}. "
+            f"If {example[0].decode(encoding)!r} looks wrong, give --encoding."
         )
-    return encoding
+        return encoding
+    return encoding if str(encoding).lower().startswith("utf") else "utf-8"
 
 
 def _workbook(file: IO[bytes], options: ReadOptions) -> Delimited:
