@@ -8,10 +8,17 @@ from rulec import __version__
 from rulec.codegen.c import expressions, literals
 from rulec.codegen.c.expressions import FALSE, Test
 from rulec.codegen.c.names import PROBABILITY_SCALE, Names, names_of
-from rulec.codegen.passes.branches import Branch, flat
+from rulec.codegen.c.self_test import cases
+from rulec.codegen.passes import for_labels
+from rulec.codegen.passes.branches import Branch
+from rulec.codegen.passes.prune import prune
 from rulec.codegen.profiles import Profile
 from rulec.codegen.render import render
 from rulec.rules.model import RuleList
+
+# Up to this size `predict` gets a body of its own. Past it, a second copy of the rules would cost more in
+# reading, and in flash where both are called, than it saves.
+OWN_PREDICT = 200
 
 
 @dataclass(frozen=True)
@@ -23,10 +30,18 @@ class Block:
     answer: str = ""
     inner: Sequence["Block"] = ()
 
+    @property
+    def code(self) -> str:
+        return " ".join([*(line.code for line in self.lines), *(block.code for block in self.inner)])
+
 
 def generate(rules: RuleList, profile: Profile, *, self_test: bool = False) -> str:
-    names = names_of(rules)
-    by_rule = list(_blocks(flat(rules), names, lambda number: (_sentence(rules, number), str(number))))
+    names, pruned = names_of(rules), prune(rules)
+    labels = [names.labels[index] for index in rules.label_indices]
+    by_rule = list(_blocks(pruned, names, lambda number: (_sentence(rules, number), str(number))))
+    by_label = None
+    if 0 < rules.size <= OWN_PREDICT:
+        by_label = list(_blocks(for_labels(pruned, rules), names, lambda n: (f"Rule {n}", labels[n])))
     return render(
         "c/header.h.j2",
         version=__version__,
@@ -34,13 +49,14 @@ def generate(rules: RuleList, profile: Profile, *, self_test: bool = False) -> s
         names=names,
         literals=literals,
         floats=sorted({feature.type for feature in rules.features_read} & {"float32", "float64"}),
-        helpers=set(_helpers(by_rule, names)),
+        helpers=set(re.findall(rf"\b{names.prefix}_(\w+)\(", " ".join(block.code for block in by_rule))),
+        pruned=[branch.conditions for branch in pruned] != [rule.conditions for rule in rules.rules],
         by_rule=by_rule,
-        by_label=None,
+        by_label=by_label,
         scale=PROBABILITY_SCALE,
-        labels=_cases(names.labels[index] for index in rules.label_indices),
-        probabilities=_cases(str(round(p * PROBABILITY_SCALE)) for p in rules.probabilities),
-        self_test=None,
+        labels=_grouped(labels),
+        probabilities=_grouped(str(round(p * PROBABILITY_SCALE)) for p in rules.probabilities),
+        self_test=cases(rules, names) if self_test else None,
     )
 
 
@@ -65,17 +81,9 @@ def _blocks(
             yield replace(block, lines=expressions.lines(test))
 
 
-def _helpers(blocks: Iterable[Block], names: Names) -> Iterator[str]:
-    """The functions that the blocks call, without their prefix."""
-    for block in blocks:
-        for line in block.lines:
-            yield from re.findall(rf"{names.prefix}_(\w+)\(", line.code)
-        yield from _helpers(block.inner, names)
-
-
-def _cases(by_rule: Iterable[str]) -> list[tuple[str, list[int]]]:
+def _grouped(by_rule: Iterable[str]) -> list[tuple[str, list[int]]]:
     """Each distinct answer with its rule numbers. The default's answer comes first."""
-    cases: dict[str, list[int]] = {}
+    groups: dict[str, list[int]] = {}
     for number, answer in enumerate(by_rule):
-        cases.setdefault(answer, []).append(number)
-    return list(cases.items())
+        groups.setdefault(answer, []).append(number)
+    return list(groups.items())

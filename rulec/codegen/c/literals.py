@@ -38,7 +38,7 @@ def integer(value: Number, dtype: str) -> str:
     return f"{value}u" if dtype in ("uint32", "uint64") else str(value)
 
 
-def bits(value: Number, dtype: str) -> str:
+def bits(value: Number | np.floating, dtype: str) -> str:
     """The bit pattern of a float that `dtype` holds exactly."""
     stored = np.array(value, dtype)
     return f"0x{stored.view(f'u{stored.itemsize}').item():0{2 * stored.itemsize}X}u"

@@ -1,9 +1,9 @@
-"""The shape of a decision function."""
+"""The shape of a decision function: rules, some of them nested under a test that they share."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from rulec.rules.conditions import Condition
-from rulec.rules.model import RuleList
 
 
 @dataclass(frozen=True)
@@ -14,5 +14,10 @@ class Branch:
     then: "int | tuple[Branch, ...]"
 
 
-def flat(rules: RuleList) -> tuple[Branch, ...]:
-    return tuple(Branch(rule.conditions, number) for number, rule in enumerate(rules.rules, 1))
+def paths(branches: Iterable[Branch]) -> Iterator[tuple[tuple[Condition, ...], int]]:
+    """What the branches mean: for each rule in the order tried, all conditions on the way, and its number."""
+    for branch in branches:
+        if isinstance(branch.then, int):
+            yield branch.conditions, branch.then
+        else:
+            yield from ((branch.conditions + inner, number) for inner, number in paths(branch.then))

@@ -1,0 +1,19 @@
+"""Fold each rule's bounds into ranges, and drop the tests that earlier rules or the stored type settle.
+
+n > 9          then a        n > 9          then a
+n > 2, n <= 9  then b   ->   n > 2          then b
+"""
+
+from dataclasses import replace
+
+from rulec.codegen.passes.branches import Branch
+from rulec.rules.conditions import tighten
+from rulec.rules.grid import simplify
+from rulec.rules.model import RuleList
+
+
+def prune(rules: RuleList) -> tuple[Branch, ...]:
+    """One branch for each rule. It decides the same rows as the rule."""
+    folded = tuple(replace(rule, conditions=tighten(rule.conditions)) for rule in rules.rules)
+    shorter = simplify(replace(rules, rules=folded), stored=True)
+    return tuple(Branch(rule.conditions, number) for number, rule in enumerate(shorter.rules, 1))
