@@ -1,0 +1,88 @@
+"""One self-contained HTML page about a rule list, for whoever has to sign it off."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rulec import __version__, codegen
+from rulec.codegen.render import render as fill
+from rulec.report import measures, plots, spreads
+from rulec.report.calls import calls
+from rulec.report.words import spelled
+from rulec.rules import figures, training
+from rulec.rules.columns import Column, Table
+from rulec.rules.display import printable
+from rulec.rules.errors import RulecError
+from rulec.rules.model import RuleList
+from rulec.rules.scores import Scores, Source
+
+if TYPE_CHECKING:
+    from rulec.verifier.verdict import Verdict
+
+USUAL_TARGETS = ("c", "python", "sqlite")
+
+
+def render(
+    rules: RuleList,
+    table: Table,
+    target: Column,
+    *,
+    verdict: "Verdict | None" = None,
+    curve: Sequence[tuple[int, float]] = (),
+    files: Mapping[str, str] = {},
+    scores: Scores | None = None,
+    target_name: str | None = None,
+) -> str:
+    """The page for `rules`, with each rule measured on the rows of `table` that have a label in `target`.
+
+    `scores` are by default the list's own or, if it has no current ones, those on these rows. `curve` has
+    held-out scores by size; without it, the page shows how the first few rules do on these rows. `files`
+    maps each target to the name of the file that was made for it.
+    """
+    truth = figures.label_indices(target, rules.labels)
+    read = Table({f.name: table[f.name].conform(f) for f in rules.features_read}, len(table))
+    counts = figures.tally(rules, rules.first_match(read), truth)
+    if not counts.any():
+        raise RulecError("a report needs rows with a label, but there are none. Check the target column.")
+    given = scores.source if scores and scores.source != "held-out" else _source(rules, table, target)
+    if not (scores and scores.seal in (None, rules.fingerprint)):
+        scores = rules.current_scores or figures.scored(rules, figures.confusion(rules, counts), given)
+
+    groups = spreads.groups(rules, counts)
+    shown = spreads.spreads(rules, read, np.append(groups.of_label, -1)[truth], counts)
+    points = sorted(curve) or measures.prefix_curve(rules, counts)
+    chosen = min(reversed(points), key=lambda point: abs(point[0] - rules.size))
+    names = files or {name: codegen.file_name(rules, name) for name in USUAL_TARGETS}
+    return fill(
+        "report/page.html.j2",
+        version=__version__,
+        rules=rules,
+        labels=[spelled(label) for label in rules.labels],
+        target_name=target_name and printable(target_name),
+        given={"rows": int(counts.sum()), "source": given},
+        scores=scores,
+        estimates=scores.estimates(rules.positive_index),
+        matrix=measures.matrix(rules, scores),
+        decisions=measures.decisions(rules, counts),
+        headline=measures.headline(rules),
+        held_out_curve=bool(curve),
+        points=points,
+        chosen=chosen,
+        groups=groups,
+        spreads=shown,
+        plots=plots,
+        verdict=verdict,
+        compiled=bool(files),
+        calls=calls(rules, names),
+        printable=printable,
+    )
+
+
+def _source(rules: RuleList, table: Table, target: Column) -> Source:
+    """Whether these are the rows that were mined."""
+    mined = rules.training
+    if not mined or not set(mined.columns) <= set(table.columns):
+        return "test"
+    total = training.checksum([table[name] for name in mined.columns], target)
+    return "training" if training.digest(total) == mined.digest else "test"
