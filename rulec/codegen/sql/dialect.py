@@ -53,8 +53,11 @@ class Dialect:
     def of(cls, profile: Profile) -> "Dialect":
         return cls(**{f.name: profile.settings[f.name] for f in fields(cls) if f.name in profile.settings})
 
+    def can_name(self, name: str) -> bool:
+        return not re.search(self.unfit_name, name) and len(name.encode()) <= self.name_bytes
+
     def name(self, name: str) -> str:
-        if re.search(self.unfit_name, name) or len(name.encode()) > self.name_bytes:
+        if not self.can_name(name):
             raise RulecError(f"a name in {self.title} {self.name_rule}, but one is {name!r}. Rename it.")
         return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
 

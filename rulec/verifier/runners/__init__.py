@@ -48,6 +48,7 @@ class Answers:
     label: np.ndarray | None = None  # indices into the labels; -1 for anything else
     probability: np.ndarray | None = None
     selected: np.ndarray | None = None  # of a filter: 1, 0, or -1 for NULL
+    ran: np.ndarray | None = None  # if set, false for rows that the platform cannot store, which have no answer
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,7 @@ class Outcome:
     ran_on: str  # the compiler, interpreter or engine, with its version
     probability_scale: int | None = None  # if set, a probability must be exactly round(p * scale) / scale
     costs: Mapping[str, float] = field(default_factory=dict)  # such as {"flash_bytes": 212}
+    found: tuple[Table, Answers] | None = None  # rows of the user's database table, and the answers there
 
 
 def run(job: Job) -> Outcome:

@@ -1,0 +1,42 @@
+"""Counting rows by rule and label in one aggregate query."""
+
+import logging
+
+import numpy as np
+
+from rulec.codegen.sql.expressions import rule_number
+from rulec.engines.relation import Relation
+from rulec.rules import figures
+from rulec.rules.errors import RulecError
+from rulec.rules.model import RuleList
+
+CHECKED_ROWS = 1000
+SPELLINGS = 10  # of one label in SQLite, such as 1, '1' and 'true'
+
+log = logging.getLogger(__name__)
+
+
+def count(relation: Relation, rules: RuleList, target: str) -> np.ndarray:
+    """The tally `counts[rule number, actual label]`. Rows without a label are left out."""
+    label = figures.target_feature(target, rules.labels)
+    relation.require([*rules.features_read, label])
+    # Where a type says too little, as in SQLite or for 0 and 1, the values have to show the column's kind.
+    if doubtful := [f for f in rules.features_read if _is_doubtful(f.kind, relation.type(f.name))]:
+        relation.sample(doubtful, CHECKED_ROWS)
+    number = "\n".join(rule_number(rules, relation.connection.dialect))
+    # Past this many groups, one of those returned is sure to hold an unknown label.
+    most = len(rules.outcomes) * (len(rules.labels) + 1) * SPELLINGS
+    groups = relation.connection.rows(
+        "SELECT fired, actual, COUNT(*) "
+        f"FROM (SELECT {number} AS fired, {relation.exact(target)} AS actual FROM {relation.sql} AS given) AS decided "
+        f"GROUP BY fired, actual LIMIT {most + 1}"
+    )
+    fired, actual, rows = ([group[at] for group in groups] for at in range(3))
+    truth = figures.label_indices(relation.conformed(label, actual), rules.labels)
+    if len(groups) > most:
+        raise RulecError(f"column {target!r} must spell each label in one way, but has many. Clean it first.")
+    return figures.tally(rules, np.array(fired, int), truth, np.array(rows, float)).astype(np.int64)
+
+
+def _is_doubtful(kind: str, type: str) -> bool:
+    return type == "any" or (kind == "bool" and type != "bool")

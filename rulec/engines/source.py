@@ -1,0 +1,59 @@
+"""Data that stays in its engine."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+from rulec.engines.urls import connect, dialect_of, is_url
+from rulec.rules.errors import RulecError
+
+if TYPE_CHECKING:
+    from rulec.engines.relation import Relation
+
+
+@dataclass(frozen=True)
+class Source:
+    """A table at a database URL, or a Spark DataFrame. `where`, in the engine's own SQL, picks some rows."""
+
+    data: Any = field(repr=False)
+    table: str | None = None
+    where: str | None = None
+
+    def __post_init__(self) -> None:
+        if is_spark_frame(self.data):
+            if self.table is not None:
+                raise RulecError("a table applies only to a database URL, but the data is a DataFrame.")
+        elif self.dialect and self.table is None:
+            raise RulecError("a database URL needs the name of a table. Pass --table NAME.")
+
+    @property
+    def dialect(self) -> str:
+        """The target whose SQL this engine speaks."""
+        return "spark" if is_spark_frame(self.data) else dialect_of(self.data)
+
+    @contextmanager
+    def open(self) -> Iterator["Relation"]:
+        from rulec.engines.relation import Relation
+        from rulec.engines.spark import Spark
+
+        is_frame = self.table is None
+        with closing(
+            Spark(self.data.sparkSession) if is_frame else connect(self.dialect, self.data)
+        ) as connection:
+            name = self.table or f"rulec_{uuid4().hex}"
+            if isinstance(connection, Spark):
+                connection.register(name, self.data)
+            sql = connection.dialect.table(name)
+            yield Relation(
+                connection, f"(SELECT * FROM {sql} WHERE (\n{self.where}\n))" if self.where else sql
+            )
+
+
+def is_spark_frame(data: object) -> bool:
+    return hasattr(type(data), "sparkSession")
+
+
+def stays_in_engine(data: object) -> bool:
+    return is_url(data) or is_spark_frame(data)
