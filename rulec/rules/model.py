@@ -195,7 +195,8 @@ class RuleList:
 
     def predict(self, data: Any) -> np.ndarray:
         """The label of each row."""
-        return self._answers[self.first_match(data)]
+        conditions = [rule.conditions for rule in self.rules]
+        return evaluator.first_match(conditions, self.table(data), self._answers)
 
     def probability(self, data: Any) -> np.ndarray:
         """For each row, the probability of the positive label or, without one, of the label predicted."""
