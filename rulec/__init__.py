@@ -13,6 +13,8 @@ _HOMES = {
     "RulecError": "rules.errors",
     "SkopeRules": "mining.skope",
     "compile": "codegen",
+    "from_decision_rules": "groundtruth.lists",
+    "from_skope": "rules.importers",
     "from_tree": "rules.importers",
     "load": "rules.rulefile",
     "read_table": "tables",
