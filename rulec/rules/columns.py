@@ -39,6 +39,8 @@ class Column:
         types = set(map(type, cells))
         if types <= {float, NoneType} and float in types:
             return cls(np.array(cells, np.float64))
+        if types == {bool} or (types == {int} and min(cells) >= -(2**63) and max(cells) < 2**63):
+            return cls(np.array(cells, np.int64 if int in types else bool))
         if types <= {str, float, NoneType} and str in types:
             positions = dict(zip(dict.fromkeys(cells), count()))
             codes = np.fromiter(map(positions.__getitem__, cells), np.int32, len(cells))

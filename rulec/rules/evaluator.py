@@ -9,15 +9,20 @@ from rulec.rules.columns import Column, Table
 from rulec.rules.conditions import Among, Condition, Range
 from rulec.rules.numbers import ends, exactly, span
 
-BLOCK = 1 << 16  # rows at a time, so that the masks stay in the processor's cache
-STRIDE = 1 << 18  # bytes of a row-ordered array that stay there while each of its columns is picked out
+BLOCK = 1 << 15  # rows at a time, so that the masks stay in the processor's cache
+STRIDE = 1 << 19  # bytes of a row-ordered array that stay there while each of its columns is picked out
 FEW = 6  # values that are quicker to compare one by one than to look up
 
 Test = Callable[[np.ndarray], np.ndarray]
 
 
-def first_match(rules: Sequence[Sequence[Condition]], table: Table, answers: np.ndarray | None = None) -> np.ndarray:
-    """For each row, the number from 1 of the first rule whose conditions all hold, or 0; or `answers` at it."""
+def first_match(
+    rules: Sequence[Sequence[Condition]], table: Table, answers: np.ndarray | None = None
+) -> np.ndarray:
+    """For each row, the number from 1 of the first rule whose conditions all hold, or 0.
+
+    With `answers`, it is the one of them that has that number.
+    """
     if answers is None:
         answers = np.arange(len(rules) + 1)
     tests = [[(c.feature, _test(c, table[c.feature])) for c in conditions] for conditions in rules]
@@ -91,7 +96,11 @@ def _within(condition: Range, dtype: np.dtype) -> Test:
     least, greatest = (np.array(end, dtype) for end in found)
     if found[1] == ends(dtype.name)[1]:
         return lambda values: values >= least
-    return (lambda values: (values >= least) & (values <= greatest)) if low else (lambda values: values <= greatest)
+    return (
+        (lambda values: (values >= least) & (values <= greatest))
+        if low
+        else (lambda values: values <= greatest)
+    )
 
 
 def _among(named: Sequence, dtype: np.dtype) -> Test:
@@ -121,5 +130,7 @@ def _block(columns: dict[str, Column], rows: slice) -> dict[str, Column]:
         for start in range(0, len(first), step):
             for name, values in spread.items():
                 copies[name][start : start + step] = values[start : start + step]
-        block |= {name: Column(copy, block[name].gaps, block[name].categories) for name, copy in copies.items()}
+        block |= {
+            name: Column(copy, block[name].gaps, block[name].categories) for name, copy in copies.items()
+        }
     return block

@@ -4,7 +4,7 @@ Each library is recognised by what its objects can do, so that none is imported 
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from operator import itemgetter
 from os import PathLike
@@ -45,6 +45,10 @@ def infer_table(data: Any, names: Sequence[str] | None = None) -> Table:
 def as_table(data: Any, declared: Sequence[Feature], needed: Sequence[Feature]) -> Table:
     """The `needed` columns of `data`, found by name or, in a plain array, by position among `declared`."""
     frame = _frame(data, len(declared))
+    if frame.rows == 1 and frame.named and hasattr(data, "iloc") and len(frame.keys) < 50 * len(needed):
+        # pandas takes longer to hand over one column than the whole row.
+        row = dict(zip(frame.keys, data.to_numpy(object).T.tolist(), strict=True))
+        frame = replace(frame, cells=row.__getitem__)
     names = list(map(str, frame.keys)) if frame.named else [feature.name for feature in declared]
     columns = _columns(frame, names, [feature.name for feature in needed])
     return Table({feature.name: columns[feature.name].conform(feature) for feature in needed}, frame.rows)
@@ -68,6 +72,8 @@ def as_column(cells: Any) -> Column:
     """One column of any library, as the kind that it holds."""
     if isinstance(cells, Column):
         return cells
+    if isinstance(cells, list):
+        return Column.of(cells)
     if isinstance(cells, np.ndarray):
         return _numpy_column(cells)
     dtype = getattr(cells, "dtype", None)

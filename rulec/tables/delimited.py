@@ -18,7 +18,7 @@ import pyarrow.csv
 
 from rulec.rules import arrow
 from rulec.rules.errors import RulecError
-from rulec.tables.layout import Layout, Record, find_layout, records
+from rulec.tables.layout import Layout, Record, find_layout, pads_a_quote, records
 from rulec.tables.options import ReadOptions
 from rulec.tables.spellings import PADDING
 
@@ -50,7 +50,7 @@ class Delimited:
         self._gaps: list[Record] = []
 
     def blocks(self, wanted: Sequence[int], keep_blank: bool) -> Iterator[Block]:
-        """`keep_blank` makes a row of bare separators a row of missing values. There is at least one block."""
+        """One block or more. `keep_blank` makes a row of bare separators a row of missing values."""
         last = ""
         text = self._unread + self._text.read(BLOCK) + self._text.readline()
         while True:
@@ -76,7 +76,8 @@ class Delimited:
             or any(line in lines for line in self._skip)
             or (self._header_text and self._header_text in text)
             or self._blank.search("\n" + text)
-            or (quoted and (' "' in text or text.count('"', text.rfind("\n", 0, -1) + 1) % 2))
+            or (quoted and text.count('"', text.rfind("\n", 0, -1) + 1) % 2)
+            or (quoted and pads_a_quote(text, layout.separator))
         ):
             return None
         spare = range(len(layout.names), layout.width)
@@ -131,10 +132,11 @@ class Delimited:
             log.warning(f"Line {row.line} repeats the header, and is left out.")
             return []
         if len(row.cells) < width or "".join(row.cells[width:]).strip(PADDING):
+            separator = self.layout.separator
             raise RulecError(
-                f"line {row.line}: a row must have {width} cells, like the header, but this has {len(row.cells)}: "
-                f"{self.layout.separator.join(row.cells)[:80]!r}. Mend it, or leave it out with --skip {row.line}; "
-                f"if {self.layout.separator!r} is not the separator, give --separator."
+                f"line {row.line}: a row must have {width} cells like the header, but this one has "
+                f"{len(row.cells)}: {separator.join(row.cells)[:80]!r}. Mend it, or leave it out with "
+                f"--skip {row.line}. If the separator is not {separator!r}, give --separator."
             )
         rows, self._gaps = [*self._gaps, row], []
         return rows

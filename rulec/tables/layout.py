@@ -5,10 +5,12 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, pairwise
 
-from rulec.rules.errors import RulecError, listing
+from rulec.rules.errors import RulecError
 from rulec.tables.options import ReadOptions
 from rulec.tables.spellings import PADDING, decimal_marks, is_number, is_word
 
@@ -26,7 +28,7 @@ class Record:
     last_line: int
     cells: list[str]
 
-    @property
+    @cached_property
     def trimmed(self) -> list[str]:
         return [cell.strip(PADDING) for cell in self.cells]
 
@@ -56,16 +58,14 @@ def records(lines: Iterable[str], separator: str, before: int = 0) -> Iterator[R
 
     try:
         for cells in csv.reader(take(), delimiter=separator, skipinitialspace=True):
-            if '"' not in taken[0]:
-                # Leading spaces are kept wherever they cannot hide a quote, for categories that have them.
-                cells = (
-                    taken[0].split()
-                    if separator == " "
-                    else cells and taken[0].rstrip("\r\n").split(separator)
-                )
-            elif len(taken) > 1 or taken[0].count('"') % 2:
+            first = taken[0]
+            if len(taken) > 1 or first.count('"') % 2:
                 # A quote that is never closed would swallow the rows after it.
                 next(csv.reader(taken, delimiter=separator, skipinitialspace=True, strict=True))
+            if separator == " ":
+                cells = cells if '"' in first else first.split()
+            elif (f"{separator} " in first or first[0] == " ") and not pads_a_quote(first, separator):
+                cells = next(csv.reader(taken, delimiter=separator))  # a category may begin with a space
             yield Record(before + 1, before + len(taken), cells)
             before += len(taken)
             taken.clear()
@@ -74,6 +74,11 @@ def records(lines: Iterable[str], separator: str, before: int = 0) -> Iterator[R
             f"line {before + 1}: a quote that opens a cell must also close it, but here one does not. "
             "Close it, or double it if it is part of the text."
         ) from None
+
+
+def pads_a_quote(text: str, separator: str) -> bool:
+    """Whether spaces come before an opening quote, which strictly makes the quote part of the text."""
+    return ' "' in text and bool(re.search(rf'(?:^|[\n{re.escape(separator)}]) +"', text))
 
 
 def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout:
@@ -107,12 +112,10 @@ def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout:
 
 def _sample(lines: Sequence[str], separator: str, start: int = 0) -> list[Record]:
     rows: list[Record] = []
-    try:
+    with suppress(RulecError):  # the sample may end inside a quoted cell; reading reports a real fault
         rows.extend(
             islice((row for row in records(lines[start:], separator, start) if not row.blank), SAMPLE)
         )
-    except RulecError:
-        pass  # the sample may end inside a quoted cell; reading the rows reports a real fault
     return rows
 
 
@@ -187,16 +190,21 @@ def _check_header(rows: Sequence[Record]) -> None:
     numeric = _numeric(rows[1:])
     if _looks_like_data(first.trimmed, rows[1:], numeric):
         raise RulecError(
-            f"line {first.line} must be a header of column names, but looks like data: {listing(first.trimmed[:4])}. "
-            f"Use --header 0 if there is none (the columns are then column_1, column_2, ...), "
+            f"line {first.line} must be a header of column names, but looks like data: "
+            f"{_glimpse(first)}. Use --header 0 if there is none (the columns are then "
+            "column_1, column_2, ...), "
             f"or --header {first.line} if these are the names."
         )
     if len(numeric) > 1 and _is_wordy(second, numeric):
         raise RulecError(
             f"there must be one header, but lines {first.line} and {second.line} both look like one: "
-            f"{listing(first.trimmed[:3])} and {listing(second.trimmed[:3])}. Use --header {second.line} "
+            f"{_glimpse(first)} and {_glimpse(second)}. Use --header {second.line} "
             f"for the names on the second, or --skip {second.line} for those on the first."
         )
+
+
+def _glimpse(row: Record) -> str:
+    return repr(", ".join(filter(None, row.trimmed))[:40])
 
 
 def _looks_like_data(cells: list[str], body: Sequence[Record], numeric: Sequence[int]) -> bool:

@@ -38,7 +38,7 @@ def read(
 ) -> Table:
     """A whole file.
 
-    With `features`, it has just those and any `optional` ones that are there, as their declared kinds; to read
+    With `features`, it has just those and any `optional` ones that are there, as their declared kinds; for
     the rules' labels, add `figures.target_feature`. Without, it has every column but those to `drop`, as the
     kind that it holds or that `types` gives it. `target` names a column of labels, which stay as written.
     """
@@ -95,7 +95,7 @@ def typed_blocks(
     declared: Sequence[Feature],
     carry: bool = False,
 ) -> Iterator[tuple[Table, Block]]:
-    """Each piece of `features`, beside its cells as written: all of the file's columns, if asked to `carry`."""
+    """Each piece of `features`, beside its cells as written: of every column, if asked to `carry`."""
     places = _find(source, [feature.name for feature in features])
     readers = {name: _reader(source, name, options) for name in places}
     wanted = range(len(source.names)) if carry else sorted(set(places.values()))

@@ -58,9 +58,9 @@ Source = Delimited | Parquet
 @contextmanager
 def opened(path: Location, options: ReadOptions) -> Iterator[Source]:
     """The table at `path`, which is "-" for standard input. Errors in the block get the file's name."""
-    with within("standard input" if path == "-" else str(path)), ExitStack() as stack:
+    with within("standard input" if str(path) == "-" else str(path)), ExitStack() as stack:
         try:
-            yield _source(_bytes(path, stack), options, stack)
+            yield _source(stack.enter_context(_bytes(path)), options, stack)
         except UnicodeError as error:
             raise RulecError(
                 f"the text must be in one encoding throughout, but {error}. "
@@ -72,15 +72,18 @@ def opened(path: Location, options: ReadOptions) -> Iterator[Source]:
             ) from None
 
 
-def _bytes(path: Location, stack: ExitStack) -> IO[bytes]:
-    try:
-        file: Any = sys.stdin.buffer if path == "-" else stack.enter_context(Path(path).open("rb"))
-    except OSError as error:
-        raise RulecError(f"the file cannot be opened: {error.strerror}. Check its path.") from None
-    if not file.seekable() or file.tell():
-        pipe, file = file, stack.enter_context(TemporaryFile())
-        shutil.copyfileobj(pipe, file)
-    return stack.enter_context(gzip.open(file)) if _start(file, 2) == b"\x1f\x8b" else file
+@contextmanager
+def _bytes(path: Location) -> Iterator[IO[bytes]]:
+    """The contents, unpacked, in a form that can be looked at and then read from the start."""
+    with ExitStack() as stack:
+        try:
+            file: Any = sys.stdin.buffer if str(path) == "-" else stack.enter_context(Path(path).open("rb"))
+        except OSError as error:
+            raise RulecError(f"the file cannot be opened: {error.strerror}. Check its path.") from None
+        if not file.seekable() or file.tell():
+            pipe, file = file, stack.enter_context(TemporaryFile())
+            shutil.copyfileobj(pipe, file)
+        yield stack.enter_context(gzip.open(file)) if _start(file, 2) == b"\x1f\x8b" else file
 
 
 def _start(file: IO[bytes], size: int) -> bytes:
@@ -107,7 +110,9 @@ def _encoding(start: bytes) -> str:
     import chardet
 
     encoding: Any = chardet.detect(start, include_encodings=ENCODINGS, no_match_encoding="utf-8")["encoding"]
-    if encoding == "Windows-1252" and (example := re.search(rb"\w{0,20}[\x80-\xff][\w\x80-\xff]{0,20}", start)):
+    if encoding == "Windows-1252" and (
+        example := re.search(rb"\w{0,20}[\x80-\xff][\w\x80-\xff]{0,20}", start)
+    ):
         log.warning(
             f"The file is not UTF-8, and is read as {encoding}. "
             f"If {example[0].decode(encoding)!r} looks wrong, give --encoding."
@@ -136,14 +141,14 @@ def _workbook(file: IO[bytes], options: ReadOptions) -> Delimited:
     text = io.StringIO(newline="")
     rows = tables[0].to_python(skip_empty_area=False)
     left = tables[0].start[1] if tables[0].start else 0
-    csv.writer(text).writerows(map(_cell_text, row[left:]) for row in rows)
+    csv.writer(text).writerows([_cell_text(cell, options.decimal) for cell in row[left:]] for row in rows)
     text.seek(0)
-    return Delimited(text, replace(options, separator=",", decimal=None))
+    return Delimited(text, replace(options, separator=","))
 
 
-def _cell_text(cell: Any) -> str:
+def _cell_text(cell: Any, decimal: str | None) -> str:
     if isinstance(cell, bool):
         return str(cell).upper()
     if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
+        return repr(cell).removesuffix(".0").replace(".", decimal or ".")
     return str(cell).removesuffix(" 00:00:00") if isinstance(cell, datetime.date) else str(cell)

@@ -2,8 +2,8 @@
 
 import re
 
-# Spaces that spreadsheets and web pages put around a cell's text.
-PADDING = " \t\u00a0\u202f"
+# What spreadsheets and web pages put around a cell's text, and the byte-order mark of a file joined on.
+PADDING = " \t\u00a0\u202f\ufeff"
 
 # In a column of text, only these are missing: `NA`, `None` and `-` may well be categories.
 MISSING_TEXT = frozenset(("", "?", "NULL", "null", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>", "\\N"))
