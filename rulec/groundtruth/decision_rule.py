@@ -120,7 +120,7 @@ def as_rules(rules: DecisionRule | Iterable[DecisionRule]) -> list[DecisionRule]
             raise RulecError(
                 f"a DecisionRule is required, but this is {rule!r:.60}. For text, see str_to_decision_rule."
             )
-    return found  # type: ignore[return-value]
+    return found
 
 
 def _copy(statement: Statement) -> Statement:

@@ -84,7 +84,8 @@ def set_scores(pairs: Sequence[Pair], features: Iterable[str]) -> dict[str, np.n
 
 def bound_scores(pairs: Sequence[Pair], eps: float = EPS) -> np.ndarray:
     """Complete rule quality for each pair."""
-    owners, bounds = [], []
+    owners: list[int] = []
+    bounds: list[float] = []
     for at, (truth, rule) in enumerate(pairs):
         for name, true in truth.statements.items():
             if found := rule.statements.get(name):
@@ -92,9 +93,9 @@ def bound_scores(pairs: Sequence[Pair], eps: float = EPS) -> np.ndarray:
                     raise _unary(found if true.binary else true)
                 owners += at, at
                 bounds += true.lowB, found.lowB, true.upperB, found.upperB
-    sides = np.array(bounds, float).reshape(-1, 2)
+    sides = np.array(bounds, np.float64).reshape(-1, 2)
     finite = np.isfinite(sides).all(axis=1)
-    pair = np.array(owners, int)[finite]
+    pair = np.array(owners, np.intp)[finite]
     with np.errstate(over="ignore"):
         close = np.abs(sides[finite, 0] - sides[finite, 1]).round(3) <= eps
     return np.bincount(pair, close, len(pairs)) / np.bincount(pair, None, len(pairs)).clip(min=1)

@@ -34,10 +34,10 @@ def inherit(settings: "Settings", table: Table, target: Column) -> "Settings":
         return settings
     types = {}
     for feature in previous.features:
-        if feature.name in table.columns:
-            with suppress(RulecError):  # `keep_interface` reports the change of kind
-                optional = table[feature.name].conform(feature).missing.any()
-                types[feature.name] = feature.kind + "?" * (feature.kind == "bool" and bool(optional))
+        if feature.name in table.columns and not (missing := table[feature.name].missing).all():
+            with suppress(RulecError):  # `keep_interface` reports a change of kind
+                table[feature.name].conform(feature)
+                types[feature.name] = "bool?" if feature.kind == "bool" and missing.any() else feature.kind
     positive = settings.positive
     if positive is None and previous.positive is not None:
         positive = find_label(previous.positive, target.as_category().categories or ())  # type: ignore[arg-type]

@@ -74,18 +74,17 @@ def widen(rules: RuleList, table: Table) -> RuleList:
 
 def exact_floats(rules: RuleList, table: Table) -> RuleList:
     """`rules` with float64 for each float32 whose rounding makes another rule decide a row of `table`."""
-    stored = {
-        f.name: Column(_single(_floats(table[f.name]))) for f in rules.features_read if f.type == "float32"
-    }
-    tests = {
-        condition for rule in rules.rules for condition in rule.conditions if condition.feature in stored
-    }
-    changed = rules.first_match(Table({**table.columns, **stored}, len(table))) != rules.first_match(table)
-    culprits = {
-        test.feature
-        for test in tests
-        if (holds(test, stored[test.feature][changed]) != holds(test, table[test.feature][changed])).any()
-    }
+    tests = [condition for rule in rules.rules for condition in rule.conditions]
+    flips = {}  # for each float32, the few rows on which rounding changes a test
+    for name in (feature.name for feature in rules.features_read if feature.type == "float32"):
+        column, stored = table[name], _stored(table[name])
+        differences = [holds(test, column) != holds(test, stored) for test in tests if test.feature == name]
+        flips[name] = np.flatnonzero(np.any(differences, axis=0))
+    rows = np.concatenate([np.empty(0, int), *flips.values()])
+    exact = table.take(rows)
+    rounded = Table({**exact.columns, **{name: _stored(exact[name]) for name in flips}}, len(rows))
+    changed = rows[rules.first_match(rounded) != rules.first_match(exact)]
+    culprits = {name for name, flipped in flips.items() if np.isin(flipped, changed).any()}
     if not culprits:
         return rules
     features = tuple(replace(f, type="float64") if f.name in culprits else f for f in rules.features)
@@ -143,7 +142,7 @@ def _declared(name: str, column: Column, type: str, given: bool) -> tuple[Column
         needed = _inferred(name, column).declaration if feature.type != "float32" else "float64"
         raise RulecError(f"column {name!r} must fit in {type}, but has {problem}. Declare it as {needed}.")
     # Rules are then found among the very values that the field will hold.
-    return Column(_single(_floats(column))) if feature.type == "float32" else column, feature
+    return _stored(column) if feature.type == "float32" else column, feature
 
 
 def _category(name: str, column: Column) -> tuple[Column, Feature]:
@@ -188,6 +187,10 @@ def _floats(column: Column) -> np.ndarray:
     if values.dtype.name in FLOATS:
         return values
     return np.where(column.missing, np.nan, values.astype(np.float64))
+
+
+def _stored(column: Column) -> Column:
+    return Column(_single(_floats(column)))
 
 
 def _single(values: np.ndarray) -> np.ndarray:

@@ -82,7 +82,8 @@ def _is_counter(values: np.ndarray, named_so: bool) -> bool:
     """Whether these numbers count rows or time, rather than measure what the table is sorted by."""
     if not _never_falls(values) or not np.isfinite(values).all():
         return False
-    steps = np.diff(values).astype(float) if values.dtype.kind == "f" else np.diff(values.astype(np.uint64))
+    # Unsigned differences are exact whatever the width, since none is negative.
+    steps = np.diff(values.astype(np.float64 if values.dtype.kind == "f" else np.uint64)).astype(np.float64)
     rises = np.count_nonzero(steps)
     if rises + 1 < FEW:
         return False
