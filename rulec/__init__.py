@@ -17,8 +17,10 @@ _HOMES = {
     "from_skope": "rules.importers",
     "from_tree": "rules.importers",
     "load": "rules.rulefile",
+    "mine": "engines.api",
     "read_table": "tables",
     "save": "rules.rulefile",
+    "score": "engines.api",
     "verify": "verifier",
 }
 __all__ = list(_HOMES)

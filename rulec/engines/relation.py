@@ -8,17 +8,18 @@ from typing import Any
 
 from rulec.engines.connection import Connection
 from rulec.rules.columns import Column, Table
+from rulec.rules.conditions import Value
 from rulec.rules.errors import RulecError, unknown, within
 from rulec.rules.features import Feature, Kind
 from rulec.rules.frames import as_column
+from rulec.tables.spellings import BOOLEANS, MISSING
 
 NUMBERS = {"integer", "float32", "float64", "decimal"}
 READABLE = {*NUMBERS, "bool", "text", "any"}
 
 # What the SQL for SQLite takes a text cell to mean.
 NUMBER = re.compile(r"\s*[+-]?(?:(\d+)|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)\s*", re.ASCII)
-FLAGS = {spell(str(flag)): flag for flag in (False, True) for spell in (str, str.lower, str.upper)}
-NOT_NUMBERS = {"", "nan", "na", "n/a", "null", "none"}
+FLAGS = {word: bool(truth) for pair in BOOLEANS for truth, word in enumerate(pair)}
 
 
 @dataclass(frozen=True)
@@ -112,15 +113,19 @@ def _texts(cells: Any) -> Any:
 def _untyped(cells: Sequence[Any], kind: Kind | None) -> Column:
     """Cells of SQLite as `kind` or, if that is None, as the kind that all of them fit."""
     texts = {cell for cell in cells if isinstance(cell, str)}
-    numbers = {
-        text: found and (int(text) if found[1] and abs(float(text)) < 2**63 else float(text))
-        for text in texts
-        if (found := NUMBER.fullmatch(text)) or text.lower() in NOT_NUMBERS
-    }
-    meanings: dict[str, Any] = {"": None}
-    if kind == "number" or (kind is None and len(numbers) == len(texts)):
-        meanings = numbers
-    elif kind == "bool" or (kind is None and texts <= {"", *FLAGS}):
-        meanings |= FLAGS | {"0": False, "0.0": False, "1": True, "1.0": True}
+    gaps: dict[str, Any] = {text: None for text in texts if text.lower() in MISSING}
+    words = texts - gaps.keys()
+    if kind == "bool" or (kind is None and words and {word.lower() for word in words} <= set(BOOLEANS[0])):
+        meanings = gaps | {word: FLAGS.get(word.lower(), word) for word in words}
         cells = [bool(cell) if cell in (0, 1) else cell for cell in cells]
+    elif kind == "number" or (kind is None and all(map(NUMBER.fullmatch, words))):
+        meanings = gaps | {word: _number(word) for word in words}
+    else:
+        meanings = {"": None}
     return Column.of([meanings.get(cell, cell) for cell in cells] if texts else cells)
+
+
+def _number(text: str) -> Value:
+    if not (found := NUMBER.fullmatch(text)):
+        return text
+    return int(text) if found[1] and abs(float(text)) < 2**63 else float(text)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from rulec.engines.urls import connect, dialect_of, is_url
+from rulec.engines.urls import connect, dialect_of
 from rulec.rules.errors import RulecError
 
 if TYPE_CHECKING:
@@ -53,7 +53,3 @@ class Source:
 
 def is_spark_frame(data: object) -> bool:
     return hasattr(type(data), "sparkSession")
-
-
-def stays_in_engine(data: object) -> bool:
-    return is_url(data) or is_spark_frame(data)

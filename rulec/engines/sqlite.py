@@ -1,5 +1,6 @@
 """SQLite, through the standard library."""
 
+import marshal
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -70,4 +71,5 @@ class SQLite(Connection):
 
 
 def _hash(*values: object) -> int:
-    return int.from_bytes(blake2b(repr(values).encode(), digest_size=8).digest()) % HASHES
+    # Version 2 is the last in which equal values always give equal bytes.
+    return int.from_bytes(blake2b(marshal.dumps(values, 2), digest_size=8).digest()) % HASHES

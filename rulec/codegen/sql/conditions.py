@@ -64,7 +64,14 @@ def _flag(condition: Among, dialect: Dialect) -> str:
 def _voids(feature: Feature, dialect: Dialect) -> tuple[list[str], list[str]]:
     """The tests for not being, and for being, a void: a missing value other than NULL, such as NaN."""
     column = dialect.name(feature.name)
-    if feature.kind == "bool" or _is_text(feature):
+    if feature.kind == "bool":
+        flag, known = dialect.flag.format(column), [text for texts in dialect.flag_values for text in texts]
+        return (
+            ([among(flag, known)], [among(flag, known, negated=True)])
+            if dialect.blank_is_missing
+            else ([], [])
+        )
+    if _is_text(feature):
         if not dialect.blank_is_missing or "" in feature.positions:
             return [], []
         return [f"{dialect.text.format(column)} <> ''"], [f"{dialect.text.format(column)} = ''"]

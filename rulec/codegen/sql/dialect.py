@@ -84,7 +84,8 @@ class Dialect:
             return _quoted(text) if is_plain(text) else f"_utf8mb4 X'{text.encode().hex().upper()}'"
         pieces = []
         for visible, run in groupby(text, str.isprintable):
-            pieces += [_quoted("".join(run))] if visible else [self.character.format(ord(c)) for c in run]
+            part = "".join(run)
+            pieces += [_quoted(part)] if visible else [self.character.format(ord(char)) for char in part]
         return f"({' || '.join(pieces)})" if len(pieces) > 1 else "".join(pieces) or "''"
 
     def _float(self, value: float) -> str:

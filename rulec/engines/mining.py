@@ -1,0 +1,94 @@
+"""Mining a sample of an engine's table, and measuring the rules there on rows that were set aside."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rulec.engines import sampling, scoring
+from rulec.engines.relation import READABLE, Relation
+from rulec.mining import miner
+from rulec.mining.miner import Mined
+from rulec.mining.settings import Settings
+from rulec.rules import figures
+from rulec.rules.columns import Column, Table
+from rulec.rules.errors import RulecError
+from rulec.rules.model import RuleList
+
+MOST_ROWS, MOST_CELLS = 500_000, 10_000_000  # of a sample
+
+log = logging.getLogger(__name__)
+
+
+def mine(
+    relation: Relation, target: str, settings: Settings, drop: Sequence[str], group: str | None
+) -> tuple[Mined, Table, Column]:
+    target, group = relation.find(target)[0], None if group is None else relation.find(group)[0]
+    if relation.type(target) not in READABLE:
+        raise RulecError(
+            f"the target must hold classes, but the type of {target!r} is {relation.type(target)}."
+        )
+    names = _candidates(relation, {target, group, *(relation.find(name)[0] for name in drop)})
+    log.info("Counting the labels in %s", relation.connection.version)
+    split = sampling.split(relation, target, group, settings.seed)
+    log.info("Drawing a sample")
+    wanted = [*names, target, *filter(None, [group])]
+    sample = split.sample(wanted, min(MOST_ROWS, MOST_CELLS // len(wanted)))
+    columns = {name: _column(relation, name, sample.cells[name], settings) for name in names}
+    order = _order(list(columns.values()), sample.keys)
+    table, weights = Table(columns, len(order)).take(order), sample.weights[order]
+    labels = relation.decode(target, sample.cells[target])[order]
+    groups = None if group is None else relation.decode(group, sample.cells[group], "category")[order]
+    even = np.flatnonzero(sample.even[order])
+    del sample, columns
+
+    mined = miner.mine(table, labels, settings, weights=weights if np.ptp(weights) else None, groups=groups)
+    if split.has_rows_aside:
+        log.info("Measuring on the rows set aside")
+        mined = replace(
+            mined, rules=_measured(mined.rules, scoring.count(split.aside(), mined.rules, target))
+        )
+    return mined, table.take(even), labels[even]
+
+
+def _candidates(relation: Relation, others: set[str | None]) -> list[str]:
+    names = []
+    for name, type in relation.columns:
+        if name not in others and type in READABLE:
+            names.append(name)
+        elif name not in others:
+            log.warning("Left out column %r: its type is %s. To use it, cast it in a view.", name, type)
+    return names
+
+
+def _column(relation: Relation, name: str, cells: object, settings: Settings) -> Column:
+    """In SQLite a column's kind is the one asked for, else the one that earlier rules declare, else a guess."""
+    if type := settings.types.get(name):
+        return relation.decode(name, cells, type if type in ("category", "bool") else "number")  # type: ignore[arg-type]
+    earlier = (settings.keep, None if settings.force else settings.previous)
+    declared = [feature for rules in earlier if rules for feature in rules.features if feature.name == name]
+    return relation.conformed(declared[0], cells) if declared else relation.decode(name, cells)
+
+
+def _order(columns: Sequence[Column], keys: np.ndarray) -> np.ndarray:
+    """An order that does not depend on how the engine ran the query.
+
+    It is that of the table's serial number, if it has one, so that the miner still knows counters by their rise.
+    """
+    for at, column in enumerate(columns):
+        if column.kind == "number" and column.values.dtype.kind in "iu" and column.gaps is None:
+            ordered = np.sort(column.values) if at == 0 else column.values
+            if (ordered[1:] > ordered[:-1]).all():
+                return np.argsort(column.values)
+    return np.argsort(keys)
+
+
+def _measured(rules: RuleList, counts: np.ndarray) -> RuleList:
+    """A rule that decided no row set aside keeps the miner's probability, since none would mean certain."""
+    measured = figures.measured(rules, counts, "held-out")
+    otherwise, *others = (
+        replace(new, probability=old.probability) if new.probability is None else new
+        for old, new in zip(rules.outcomes, measured.outcomes, strict=True)
+    )
+    return replace(measured, otherwise=otherwise, rules=tuple(others))
