@@ -1,0 +1,153 @@
+"""Shows, by running them, that generated files give the evaluator's answers."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rulec.rules import figures, frames
+from rulec.rules.columns import Table
+from rulec.rules.display import printable
+from rulec.rules.errors import RulecError, listing, within
+from rulec.rules.grid.probing import construct
+from rulec.rules.model import Label, RuleList
+from rulec.rules.scores import Scores
+from rulec.verifier import checks, plan
+from rulec.verifier.coverage import coverage, needless
+from rulec.verifier.storage import strangers
+from rulec.verifier.verdict import Check, Coverage, Disagreement, Verdict
+
+__all__ = ["Check", "Coverage", "Disagreement", "Verdict", "verify"]
+
+
+def verify(
+    rules: RuleList,
+    files: plan.Files = (),
+    *,
+    on: str | Sequence[str] = (),
+    data: Any = None,
+    target: Any = None,
+    truth: RuleList | None = None,
+    db: str | None = None,
+    table: str | None = None,
+    prefix: str | None = None,
+    label: Label | None = None,
+    min_precision: float | None = None,
+    min_recall: float | None = None,
+    min_f1: float | None = None,
+) -> Verdict:
+    """Run `files`, or else freshly compiled C, Python and SQLite, on probes and on `data`.
+
+    files   paths, or a mapping from file names to their text. The suffix gives the target.
+    on      platforms to run on, by name or as the paths of profiles.
+    data    any table. `target` is the name of its label column, or the labels themselves.
+    truth   the rules that really made the labels.
+    db      the URL of a database to run SQL in. With `table`, it also runs on rows of that table.
+    prefix, label   as they were given to `compile`.
+    min_*   floors for the scores on `data`.
+    """
+    if not isinstance(rules, RuleList):
+        raise RulecError(
+            f"rules must be a RuleList, but is a {type(rules).__name__}. Use rulec.load or model.rule_list_."
+        )
+    rules.require_fresh()
+    given = {"precision": min_precision, "recall": min_recall, "f1": min_f1}
+    floors = {name: floor for name, floor in given.items() if floor is not None}
+    _check_floors(rules, floors, target)
+    rows = None if data is None else _rows(rules, data)
+    labels = None if target is None else _labels(rules, data, rows, target)
+    similarity = None if truth is None else _similarity(rules, truth, data)
+
+    subjects = plan.subjects(rules, files, on.split(",") if isinstance(on, str) else on, db)
+    settings = {"db": db, "table": table, "prefix": prefix, "label": label}
+    options = {name: str(value) for name, value in settings.items() if value is not None}
+    trials = checks.trials(rules, subjects, rows, labels, options)
+    results = checks.run_all(trials)
+
+    scores = None
+    if rows is not None and labels is not None:
+        scores = checks.confusion_scores(
+            rules, labels, np.array(rules.label_indices)[rules.first_match(rows)]
+        )
+    return Verdict(
+        rules,
+        results,
+        coverage(rules, {id(probes): probes for trial in trials for probes in trial.probes}.values()),
+        scores,
+        similarity,
+        tuple(_shortfalls(rules, scores, floors)),
+        (*needless(rules), *(_data_notes(rules, rows, results) if rows else ())),
+    )
+
+
+def _rows(rules: RuleList, data: Any) -> Table:
+    rows = frames.as_table(data, rules.features, rules.features_read)
+    if not len(rows):
+        raise RulecError("the data must have rows, but has none. Leave it out to verify on probes alone.")
+    return rows
+
+
+def _labels(rules: RuleList, data: Any, rows: Table | None, target: Any) -> np.ndarray:
+    if rows is None:
+        raise RulecError("a target needs the data that it labels, but none was given. Add --data.")
+    feature = figures.target_feature(target if isinstance(target, str) else "target", rules.labels)
+    if isinstance(target, str) and frames.column_names(data) is None:
+        raise RulecError(f"a plain array has no column {target!r}. Pass the labels themselves as the target.")
+    column = frames.as_table(data if isinstance(target, str) else {"target": target}, [feature], [feature])
+    if len(column) != len(rows):
+        raise RulecError(
+            f"there must be a label for each of {len(rows):,} rows, but there are {len(column):,}."
+        )
+    labels = figures.label_indices(column[feature.name], rules.labels)
+    if (labels < 0).all():
+        raise RulecError("scores need labelled rows, but every label is missing. Choose another target.")
+    return labels
+
+
+def _check_floors(rules: RuleList, floors: Mapping[str, float], target: Any) -> None:
+    for name, floor in floors.items():
+        with within(f"the floor for {name}"):
+            if not 0 <= floor <= 1:
+                raise RulecError(f"it must lie between 0 and 1, but is {floor}.")
+            if target is None:
+                raise RulecError("it needs labelled rows, but none were given. Add --data and --target.")
+            if rules.positive is None:
+                raise RulecError(
+                    "it needs a positive label, but the rules have none. Set `positive` in them."
+                )
+
+
+def _shortfalls(rules: RuleList, scores: Scores | None, floors: Mapping[str, float]) -> Iterator[str]:
+    for name, floor in floors.items():
+        assert scores is not None
+        value = scores.estimates(rules.positive_index)[name].value
+        if value < floor - 1e-12:  # a score that is exactly on the floor may have been rounded just below it
+            yield f"The {name} must be at least {floor}, but is {value:.6g}."
+
+
+def _data_notes(rules: RuleList, rows: Table, results: Sequence[Check]) -> Iterator[str]:
+    for check in results:
+        if check.status == "passed" and (left := len(rows) - check.data_rows):
+            yield printable(
+                f"Note: {check.platform} cannot store {left:,} of the data's rows, so they did not run."
+            )
+    for feature, outside in strangers(rules, rows):
+        values = listing(outside.compact().categories or ())
+        yield printable(
+            f"Note: in {len(outside):,} of the data's rows, {feature.name!r} is none of its known categories "
+            f"and so equals none of them: {values}."
+        )
+
+
+def _similarity(rules: RuleList, truth: RuleList, data: Any) -> dict[str, float]:
+    """teex's metrics on `data` or, without any, on the true rules' own probes."""
+    from rulec.verifier.truth import truth_scores
+
+    if data is None:
+        declared = {feature.name: feature for feature in (*rules.features, *truth.features)}
+        wide = replace(truth, features=tuple(declared.values()))
+        data = construct(wide, "float64", {feature.name: () for feature in rules.features_read}).table
+    with within("the true rules"):
+        theirs = frames.as_table(data, rules.features, truth.features_read)
+    return truth_scores(rules, rules.first_match(_rows(rules, data)), truth, theirs)

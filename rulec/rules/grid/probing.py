@@ -1,20 +1,19 @@
 """Rows, found by construction, on which a fault in any one place of a list changes the answer."""
 
-import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from rulec.rules.columns import Column, Table
+from rulec.rules.columns import Table
 from rulec.rules.conditions import Value
-from rulec.rules.grid.axes import ANY, DECLARED, Axis, axes, highest, lowest, named_values
+from rulec.rules.grid.axes import DECLARED, axes, highest, lowest, named_values
 from rulec.rules.grid.layout import Layout
 from rulec.rules.grid.redundancy import simplify
+from rulec.rules.grid.rows import Rows, landmarks
 from rulec.rules.grid.search import Box, NotProved, Work, cover, escape, meet
 from rulec.rules.model import RuleList
 
@@ -22,7 +21,6 @@ STEPS = 6_000_000
 PAIRS = 2_000  # overlapping rules are probed in pairs, the nearest first
 SWEPT = 20_000  # rows for values that a rule does not name
 RIVALS = 100  # with more later rules in the way, no search is made for rows where the label changes too
-MIXED = 64  # rows with an edge value in every column at once
 
 Suspects = Mapping[str, Sequence[Value]]
 
@@ -42,7 +40,7 @@ def construct(rules: RuleList, storage: str, suspects: Suspects | None = None) -
     """The probes. `suspects` are more values to try in every rule, by feature, the likeliest first."""
     suspects = suspects or {}
     grid = axes([rules], storage, map(rules.feature, suspects))
-    rows, unsettled = _Rows(grid), set()
+    rows, unsettled = Rows(grid), set()
     # Code that leaves out a needless condition leans on the others in rows where the full rule does not.
     for variant in dict.fromkeys([rules, simplify(rules), simplify(rules, stored=storage == DECLARED)]):
         layout, work = Layout(variant, grid), Work(0)
@@ -60,6 +58,7 @@ def construct(rules: RuleList, storage: str, suspects: Suspects | None = None) -
                 unsettled.add(layout.number(at))
                 site.probe_blindly()
     rows.add_categories()
+    rows.add_mixtures(suspects)
     return Probes(rows.table(), frozenset(unsettled))
 
 
@@ -71,7 +70,7 @@ class _Site:
     layout: Layout
     at: int
     work: Work
-    rows: "_Rows"
+    rows: Rows
 
     @property
     def box(self) -> Box:
@@ -80,7 +79,7 @@ class _Site:
     def probe_conditions(self) -> None:
         """Rows that reach the rule, meet its tests on all features but one, and walk along that one."""
         if (inside := self.layout.reach(self.box, self.at, self.work)) is not None:
-            self.rows.add(inside)
+            self.rows.add(inside, typical=True)
         else:
             self.layout.live[self.at] = False
         for name in self.box:
@@ -163,96 +162,3 @@ class _Site:
             box = self.layout.full | self.box | {name: self.layout.full[name]}
             if all(box.values()):
                 self.rows.add_along([box], name, self._edges(name, [box]))
-
-
-def landmarks(axis: Axis) -> Sequence[Value]:
-    """Values at which code goes wrong whatever the thresholds are."""
-    if axis.feature.kind != "number":
-        return axis.feature.categories if axis.feature.kind == "category" else (False, True)
-    return _numeric_landmarks(axis.dtype)
-
-
-@cache
-def _numeric_landmarks(dtype: str) -> Sequence[Value]:
-    if dtype == ANY or dtype.startswith("float"):
-        info = np.finfo("float64" if dtype == ANY else dtype)
-        sizes = (0.0, math.inf, float(info.smallest_subnormal), float(info.max))
-        return [sign * size for size in sizes for sign in (1, -1)]
-    least, greatest = int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
-    return [0, greatest, *((least, -1) if least else (greatest // 2, greatest // 2 + 1))]
-
-
-class _Rows:
-    """Distinct rows, in the order found."""
-
-    def __init__(self, grid: Mapping[str, Axis]) -> None:
-        self._axes = grid
-        self._places = {name: place for place, name in enumerate(grid)}
-        self._example = cache(lambda name, mask: grid[name].example(mask))
-        self._rows: dict[tuple[Any, ...], None] = {}
-        self.add({name: axis.full for name, axis in grid.items()})
-
-    def add(self, box: Box) -> None:
-        self._rows[tuple(self._example(name, box[name]) for name in self._axes)] = None
-
-    def add_along(self, boxes: Sequence[Box], name: str, values: Iterable[Value | None]) -> None:
-        """For each value of one feature, a row from the first box that allows it."""
-        axis, place = self._axes[name], self._places[name]
-        bases = [[None if f == name else self._example(f, box[f]) for f in self._axes] for box in boxes]
-        for value in values:
-            cell = axis.cell(value)
-            for box, row in zip(boxes, bases, strict=True):
-                if box[name] >> cell & 1:
-                    for spelling in _spellings(value, axis):
-                        row[place] = spelling
-                        self._rows[tuple(row)] = None
-                    break
-
-    def add_categories(self) -> None:
-        """Every known category and an unknown one, at least once."""
-        full = {name: axis.full for name, axis in self._axes.items()}
-        for name, axis in self._axes.items():
-            if axis.feature.kind == "category":
-                self.add_along([full], name, [*axis.feature.categories, *(axis.ends(1) or ()), None])
-
-    def table(self) -> Table:
-        rng, columns = np.random.default_rng(0), {}
-        mixed = MIXED if self._axes else 0
-        for (name, axis), cells in zip(self._axes.items(), zip(*self._rows, strict=True), strict=True):
-            distinct = list(dict.fromkeys(cells))
-            drawn = [distinct[at] for at in rng.integers(len(distinct), size=mixed)]
-            columns[name] = as_column([*cells, *drawn], axis)
-        return Table(columns, len(self._rows) + mixed)
-
-
-@dataclass(frozen=True)
-class _Bits:
-    """A float by its bit pattern, which Python's own would lose: -0.0 equals 0.0, and NaNs are rewritten."""
-
-    pattern: int
-
-
-def _spellings(value: Value | None, axis: Axis) -> Sequence[Any]:
-    """The ways to store one value. Code that compares bit patterns can tell them apart."""
-    if not axis.dtype.startswith("float") or not (value is None or value == 0):
-        return [value]
-    sign = 1 << np.finfo(axis.dtype).bits - 1
-    if value is not None:
-        return [0, _Bits(sign)]
-    infinity = sign - (1 << np.finfo(axis.dtype).nmant)
-    nans = (infinity + 1, sign - 1, sign + infinity + 1, 2 * sign - 1) if axis.storage == DECLARED else ()
-    return [None, *map(_Bits, nans)]
-
-
-def as_column(cells: Sequence[Any], axis: Axis) -> Column:
-    """Values that the axis's storage holds, in that storage."""
-    if axis.feature.kind == "category":
-        return Column.of(cells).conform(axis.feature)
-    gaps = np.array([cell is None for cell in cells])
-    values = np.array([0 if cell is None or isinstance(cell, _Bits) else cell for cell in cells], axis.dtype)
-    if values.dtype.kind != "f":
-        return Column(values, gaps if gaps.any() else None)
-    values[gaps] = math.nan
-    patterns = {at: cell.pattern for at, cell in enumerate(cells) if isinstance(cell, _Bits)}
-    values.view(f"u{values.itemsize}")[list(patterns)] = list(patterns.values())
-    return Column(values)

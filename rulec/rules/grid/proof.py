@@ -32,7 +32,7 @@ class Pair:
     def __init__(self, a: RuleList, b: RuleList, *, stored: bool = False) -> None:
         theirs = {feature.name: feature for feature in b.features_read}
         for feature in a.features_read:
-            if _values(feature, stored) != _values(theirs.get(feature.name, feature), stored):
+            if not comparable(feature, theirs.get(feature.name, feature), stored):
                 raise NotProved(f"the lists declare different types for {feature.name!r}")
         grid = axes([a, b], DECLARED if stored else ANY)
         self._lists = a, b
@@ -93,8 +93,12 @@ def _answers(rules: RuleList, by: Collection[str]) -> list[Hashable]:
     return list(zip(*(outputs[name] for name in by), strict=True))
 
 
-def _values(feature: Feature, stored: bool) -> Hashable:
-    """What must agree for one column to serve both lists."""
-    if feature.kind == "category":
-        return any(isinstance(value, int) for value in feature.categories[:1])
-    return (feature.type, feature.holds_missing) if stored else feature.kind
+def comparable(a: Feature, b: Feature, stored: bool = False) -> bool:
+    """Whether one column can serve as both features."""
+
+    def values(feature: Feature) -> Hashable:
+        if feature.kind == "category":
+            return any(isinstance(value, int) for value in feature.categories[:1])
+        return (feature.type, feature.holds_missing) if stored else feature.kind
+
+    return values(a) == values(b)

@@ -1,0 +1,136 @@
+"""Run each file on its probes and on the user's rows, and judge what it says."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from rulec.codegen.sql import selected_label
+from rulec.rules import figures
+from rulec.rules.columns import Column, Table
+from rulec.rules.display import printable
+from rulec.rules.grid.probing import Probes, construct
+from rulec.rules.model import RuleList
+from rulec.rules.scores import Scores
+from rulec.verifier import judge, runners
+from rulec.verifier.plan import Subject
+from rulec.verifier.storage import Distinct, distinct, store
+from rulec.verifier.suspects import Edits, edits
+from rulec.verifier.verdict import Check
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """All that is put to one file on one platform."""
+
+    rules: RuleList
+    subject: Subject
+    probes: Sequence[Probes]  # one for each storage
+    data: Distinct | None
+    labels: np.ndarray | None  # the true label's index for each row of the data, or -1
+    options: Mapping[str, str]
+
+
+def trials(
+    rules: RuleList,
+    subjects: Sequence[Subject],
+    data: Table | None,
+    labels: np.ndarray | None,
+    options: Mapping[str, str],
+) -> list[Trial]:
+    rows = None if data is None else distinct(data)
+
+    @cache
+    def probes(storage: str, changes: Edits) -> Probes:
+        return construct(rules, storage, changes.suspects(storage))
+
+    def trial(subject: Subject) -> Trial:
+        changes = edits(rules, subject.source, subject.profile)
+        found = [probes(storage, changes) for storage in subject.profile.storage]
+        return Trial(rules, subject, found, rows, labels, options)
+
+    log.info("Constructing probes")
+    return list(map(trial, subjects))
+
+
+def run_all(pending: Sequence[Trial]) -> tuple[Check, ...]:
+    """Platforms run side by side. Files on one platform take turns, as they may share a session."""
+    queues = defaultdict(list)
+    for at, trial in enumerate(pending):
+        queues[trial.subject.profile.name].append(at)
+    log.info(f"Running on {printable(', '.join(queues))}")
+    with ThreadPoolExecutor() as pool:
+        done = pool.map(lambda queue: [(at, _check(pending[at])) for at in queue], queues.values())
+        checks = dict(pair for pairs in done for pair in pairs)
+    return tuple(checks[at] for at in range(len(pending)))
+
+
+def confusion_scores(rules: RuleList, labels: np.ndarray, predicted: np.ndarray) -> Scores:
+    size = len(rules.labels)
+    matrix = np.bincount((labels * size + predicted)[labels >= 0], minlength=size * size)
+    return figures.scored(rules, matrix.reshape(size, size), "test")
+
+
+def _check(trial: Trial) -> Check:
+    subject = trial.subject
+    check = Check(subject.file, subject.profile.name, subject.profile.target, "failed")
+    try:
+        return _judged(trial, check)
+    except (runners.Unavailable, runners.Failed) as error:
+        problem = "\n".join(map(printable, str(error).expandtabs().splitlines()))
+        return replace(
+            check, problem=problem, status="failed" if isinstance(error, runners.Failed) else "not run"
+        )
+
+
+def _judged(trial: Trial, check: Check) -> Check:
+    rules, subject, data = trial.rules, trial.subject, trial.data
+    tables = [found.table for found in trial.probes]
+    stored = data and store(rules, data, subject.profile)
+    if stored and len(stored.table):
+        tables.append(_padded(stored.table, tables[0]))
+    # Some probes are signalling NaNs, at which NumPy warns when it widens them.
+    with TemporaryDirectory(prefix="rulec-") as folder, np.errstate(invalid="ignore"):
+        job = runners.Job(rules, subject.source, subject.profile, tables, Path(folder), trial.options)
+        outcome = runners.run(job)
+    runs = list(zip(tables, outcome.answers, strict=True))
+
+    filters = outcome.answers[0].selected is not None
+    selects = rules.index(selected_label(rules, trial.options.get("label"))) if filters else None
+    found = [outcome.found] if outcome.found else []
+    wrong = judge.disagreement(rules, runs + found, outcome.probability_scale, selects)
+    problems = [*([str(wrong)] if wrong else []), *map(printable, stored.problems if stored else ())]
+    if data and stored and len(stored.table):
+        ran = judge.answered(*runs[-1])
+        check = replace(check, data_rows=int(np.bincount(data.inverse)[stored.held][ran].sum()))
+        predicted = judge.predictions(rules, outcome.answers[-1], selects)
+        if trial.labels is not None and predicted is not None and check.data_rows == len(trial.labels):
+            check = replace(check, scores=confusion_scores(rules, trial.labels, predicted[data.inverse]))
+    return replace(
+        check,
+        status="failed" if problems else "passed",
+        problem="\n".join(problems) or None,
+        disagreement=wrong,
+        ran_on=outcome.ran_on,
+        probe_rows=sum(int(judge.answered(*run).sum()) for run in runs[: len(trial.probes)]),
+        table_rows=sum(len(table) for table, _ in found),
+        costs=outcome.costs,
+    )
+
+
+def _padded(table: Table, probes: Table) -> Table:
+    """`table` with a value for each feature that only the file, and not the rules, may read."""
+    first = np.zeros(len(table), np.intp)
+    columns: dict[str, Column] = {
+        name: table[name] if name in table.columns else column[first]
+        for name, column in probes.columns.items()
+    }
+    return Table(columns, len(table))

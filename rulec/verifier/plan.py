@@ -1,0 +1,96 @@
+"""Which text runs on which platform."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from rulec import codegen
+from rulec.codegen import profiles
+from rulec.codegen.profiles import Profile
+from rulec.engines import dialect_of
+from rulec.rules import limits
+from rulec.rules.errors import RulecError, listing, within
+from rulec.rules.model import RuleList
+
+USUAL = ("c", "python", "sqlite")
+FILE_BYTES = 4 * limits.FILE_BYTES
+
+# Paths, or texts by their file names.
+Files = Iterable[str | PathLike[str]] | Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Subject:
+    file: str
+    source: str
+    profile: Profile
+
+
+def subjects(rules: RuleList, files: Files, on: Sequence[str], db: str | None) -> list[Subject]:
+    """Each file on those of `on` that can run it, or else on its usual platform.
+
+    Without files, the rules are compiled for `on`. A database URL makes its own engine the usual one.
+    """
+    engine = None if db is None else dialect_of(db)
+    found = _subjects(rules, files, on, engine)
+    if engine and not any(subject.profile.target == engine for subject in found):
+        raise RulecError(
+            f"the database runs {engine} SQL, but none is being verified. Add such a file, or leave out --db."
+        )
+    return found
+
+
+def _subjects(rules: RuleList, files: Files, on: Sequence[str], engine: str | None) -> list[Subject]:
+    asked = [_profile(name) for name in dict.fromkeys(on)]
+    if not (sources := _read(files)):
+        asked = asked or [profiles.for_target(target) for target in ((engine,) if engine else USUAL)]
+        texts = {target: codegen.compile(rules, target) for target in dict.fromkeys(p.target for p in asked)}
+        return [Subject(codegen.file_name(rules, p.target), texts[p.target], p) for p in asked]
+    found = []
+    for file, source in sources.items():
+        targets = _targets(file)
+        usual = next(target for target in (engine, *USUAL, *targets) if target in targets)
+        platforms = [p for p in asked if p.target in targets] or [profiles.for_target(usual)]
+        found += [Subject(file, source, profile) for profile in platforms]
+    for profile in asked:
+        if not any(subject.profile is profile for subject in found):
+            raise RulecError(
+                f"{profile.name} runs {profile.suffix} files, but the files are {listing(sources)}. "
+                "Add such a file, or leave the platform out."
+            )
+    return found
+
+
+def _profile(name: str) -> Profile:
+    return profiles.for_target(name) if name in profiles.targets() else profiles.load(name)
+
+
+def _targets(file: str) -> list[str]:
+    """The targets that a file's name allows: one, or for a bare .sql several."""
+    suffixes = {target: profiles.for_target(target).suffix for target in profiles.targets()}
+    name = file.lower()
+    fitting = [target for target, suffix in suffixes.items() if name.endswith(suffix)]
+    fitting = fitting or [t for t, suffix in suffixes.items() if name.endswith(Path("x" + suffix).suffix)]
+    if not fitting:
+        raise RulecError(
+            f"a file's name must end in one of {listing(suffixes.values())}, but is {file!r}. Rename it."
+        )
+    return fitting
+
+
+def _read(files: Files) -> Mapping[str, str]:
+    if isinstance(files, Mapping):
+        return files
+    sources = {}
+    for path in map(Path, [files] if isinstance(files, str | PathLike) else files):
+        _targets(str(path))
+        with within(str(path)):
+            limits.at_most(FILE_BYTES, path.stat().st_size, "bytes")
+            try:
+                sources[str(path)] = path.read_bytes().decode("utf-8-sig")
+            except UnicodeDecodeError as error:
+                raise RulecError(
+                    f"the file must be UTF-8, but byte {error.start} is not. Save it so."
+                ) from None
+    return sources

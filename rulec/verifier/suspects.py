@@ -1,0 +1,165 @@
+"""Values at which a file that was edited by hand may go wrong: those that it mentions.
+
+The text only suggests rows to try. Whether the file is right is decided by running it.
+"""
+
+import ast
+import math
+import re
+import struct
+import warnings
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+
+from rulec import codegen
+from rulec.codegen.c.names import names_of
+from rulec.codegen.profiles import Profile
+from rulec.rules.conditions import Bound, Number, Value
+from rulec.rules.errors import RulecError
+from rulec.rules.features import Feature
+from rulec.rules.grid.axes import DECLARED, within
+from rulec.rules.model import RuleList
+
+MENTIONS = 2_000
+PER_FEATURE = 150
+
+NUMBER = r"(?<![\w.])(?:0[xX][\da-fA-F.]{1,32}(?:[pP][-+]?\d{1,4})?|\.?\d[\d_.]{0,330}(?:[eE][-+]?\d{1,3})?)"
+LITERALS = (
+    re.compile(rf"(?:-\s?)?{NUMBER}"),
+    re.compile(r"""[xX]?'(?:[^'\\]|''|\\.){0,300}'|'[^']{1,300}'"""),
+    re.compile(r'"(?:[^"\\]|\\.){0,300}"'),
+)
+
+
+@dataclass(frozen=True)
+class Edits:
+    """What a file says that the compiler's own output does not. Empty if it says nothing else."""
+
+    # For each feature that the file may read, the literals to try in it, the likeliest first.
+    literals: tuple[tuple[Feature, tuple[Value, ...]], ...] = ()
+
+    @property
+    def features(self) -> list[Feature]:
+        return [feature for feature, _ in self.literals]
+
+    def suspects(self, storage: str) -> dict[str, Sequence[Value]]:
+        """By feature, the values of `storage` on and next to each literal."""
+        return {
+            feature.name: list(
+                dict.fromkeys(v for literal in found for v in _near(literal, feature, storage))
+            )
+            for feature, found in self.literals
+        }
+
+
+def edits(rules: RuleList, source: str, profile: Profile) -> Edits:
+    lines, known = Counter(_lines(source)), set()
+    added = lines
+    for original in _originals(rules, profile):
+        added = min(added, lines - Counter(_lines(original)), key=len)
+        if not added:
+            return Edits()
+        known |= {value for line in _lines(original) for _, value in _mentions(line)}
+    mentions = list(dict.fromkeys(mention for line in added for mention in _mentions(line)))
+    mentions = sorted(mentions, key=lambda mention: mention[1] in known)[:MENTIONS]
+    text, ranked = _squash(" ".join(added)), []
+    for feature, spelling in _spellings(rules, profile):
+        if spelling in text or feature in rules.features_read:
+            fitting = [(spelling not in before, value) for before, value in mentions if _fits(value, feature)]
+            fitting.sort(key=lambda pair: pair[0])  # first those that follow the feature's name
+            values = tuple(dict.fromkeys(value for _, value in fitting))[:PER_FEATURE]
+            ranked.append(((not fitting or fitting[0][0], spelling not in text), feature, values))
+    ranked.sort(key=lambda entry: entry[0])
+    return Edits(tuple((feature, values) for _, feature, values in ranked))
+
+
+def _originals(rules: RuleList, profile: Profile) -> Iterator[str]:
+    for options in ({}, {"form": "filter"}):
+        with suppress(RulecError):  # these rules, or this target, may have no such form
+            yield codegen.compile(rules, profile.target, **options)
+
+
+def _lines(source: str) -> list[str]:
+    return [" ".join(words) for line in source.splitlines() if (words := line.split())]
+
+
+def _spellings(rules: RuleList, profile: Profile) -> Iterator[tuple[Feature, str]]:
+    """Each feature, and its name in the code. Of names that SQL would confuse, only one can be meant."""
+    if profile.backend == "c":
+        yield from ((field.feature, _squash(field.name)) for field in names_of(rules).fields.values())
+        return
+    read = {feature.name for feature in rules.features_read}
+    taken = {name.casefold() for name in read}
+    for feature in rules.features:
+        if feature.name in read or profile.backend != "sql" or feature.name.casefold() not in taken:
+            taken.add(feature.name.casefold())
+            yield feature, _squash(feature.name)
+
+
+def _squash(text: str) -> str:
+    """Letters and digits alone, which quoting leaves as they are."""
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def _mentions(line: str) -> Iterator[tuple[str, Value]]:
+    """What each literal in a line may mean, with the text just before it."""
+    for pattern in LITERALS:
+        start = 0
+        for match in pattern.finditer(line):
+            before, start = _squash(line[max(start, match.start() - 200) : match.start()]), match.end()
+            for value in _numbers(match[0]) if pattern is LITERALS[0] else _texts(match[0]):
+                yield before, value
+
+
+def _numbers(token: str) -> list[Number]:
+    digits, found = token.lstrip("- ").replace("_", "").lower(), []
+    with suppress(ValueError, OverflowError):
+        if not digits.startswith("0x"):
+            found.append(int(digits) if digits.isdigit() else float(digits))
+            found += [int(digits, 8)] if re.fullmatch("0[0-7]+", digits) else []
+        elif "p" in digits:
+            found.append(float.fromhex(digits))
+        else:
+            bits = int(digits, 16)
+            found += struct.unpack(">f", bits.to_bytes(4)) if bits < 2**32 else ()
+            found += [bits, *struct.unpack(">d", bits.to_bytes(8))]
+    signs = (-1, 1) if token.startswith("-") else (1,)
+    return [sign * number for sign in signs for number in found if abs(number) < 1.797e308]
+
+
+def _texts(token: str) -> list[str]:
+    """The text of a literal as SQL, Python or C would read it."""
+    inside = token.lstrip("xX")[1:-1]
+    found = [inside.replace("''", "'")]
+    with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+        found.append(bytes.fromhex(inside).decode() if token[0] in "xX" else ast.literal_eval(token))
+    # An empty text and NUL mean other things to some engines, and a lone surrogate is not text.
+    return [text for text in found if text and not re.search("[\0\ud800-\udfff]", text)]
+
+
+def _fits(value: Value, feature: Feature) -> bool:
+    if feature.kind == "category":
+        wanted = type(feature.categories[0]) if feature.categories else str
+        return type(value) is wanted and (isinstance(value, str) or abs(value) < 2**63)
+    return feature.kind == "number" and not isinstance(value, str)
+
+
+def _near(value: Value, feature: Feature, storage: str) -> Sequence[Value]:
+    if feature.kind != "number" or isinstance(value, str):
+        return [value]
+    return _neighbours(value, feature.type if storage == DECLARED else storage)
+
+
+@cache
+def _neighbours(value: Number, dtype: str) -> list[Number]:
+    found = []
+    for inclusive in (True, False):
+        above, below = (
+            within(Bound(value, inclusive), None, dtype),
+            within(None, Bound(value, inclusive), dtype),
+        )
+        found += [*(above or ())[:1], *(below or ())[1:]]
+    return [number for number in found if math.isfinite(number)]

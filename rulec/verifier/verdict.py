@@ -1,0 +1,168 @@
+"""What verification found, as values, as text and as JSON."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from rulec.rules.columns import Row
+from rulec.rules.display import printable
+from rulec.rules.model import RuleList
+from rulec.rules.rowtext import row_json, row_text
+from rulec.rules.scores import Scores
+
+Status = Literal["passed", "failed", "not run"]
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """The simplest of the rows on which a file and the evaluator differ."""
+
+    row: Row
+    expected: Mapping[str, Any]  # by output: rule, label, probability or, of a filter, selected
+    actual: Mapping[str, Any]
+    rule: int  # the number of the rule at fault
+    fault: str  # the same in words
+    rows: int  # how many differ
+
+    def __str__(self) -> str:
+        return "\n".join(
+            [
+                f"{self.fault} ({_count(self.rows, 'wrong answer')})",
+                f"row:      {row_text(self.row)}",
+                f"expected: {row_text(self.expected)}",
+                f"actual:   {row_text(self.actual)}",
+            ]
+        )
+
+    def as_dict(self) -> dict[str, Any]:
+        rows = {name: row_json(getattr(self, name)) for name in ("row", "expected", "actual")}
+        return asdict(self) | rows
+
+
+@dataclass(frozen=True)
+class Check:
+    """One file on one platform."""
+
+    file: str
+    platform: str
+    target: str
+    status: Status
+    problem: str | None = None  # why it failed or did not run: printable, perhaps of several lines
+    disagreement: Disagreement | None = None
+    ran_on: str | None = None
+    probe_rows: int = 0
+    data_rows: int = 0
+    table_rows: int = 0  # read from the user's own database table
+    costs: Mapping[str, float] = field(default_factory=dict)
+    scores: Scores | None = None  # of this file's own output on the labelled rows
+
+    @property
+    def rows(self) -> int:
+        return self.probe_rows + self.data_rows + self.table_rows
+
+    def __str__(self) -> str:
+        facts = [self.ran_on, _count(self.probe_rows, "probe")] if self.ran_on else []
+        facts += [_count(self.data_rows, "data row")] if self.data_rows else []
+        facts += [_count(self.table_rows, "row") + " of the table"] if self.table_rows else []
+        facts += [f"{round(cost, 1):,} {name.replace('_', ' ')}" for name, cost in self.costs.items()]
+        head = f"{self.file} on {self.platform}: {self.status}" + (f" ({', '.join(facts)})" if facts else "")
+        return "\n  ".join([printable(head), *(self.problem or "").splitlines()])
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What the probes did, as measured by the evaluator."""
+
+    rules: int  # the default included
+    rules_reached: int
+    conditions: int
+    conditions_decisive: int  # those that alone kept their rule from firing on some probe
+    unsettled: tuple[int, ...]  # rules at which the search for probes reached its limit
+
+    def __str__(self) -> str:
+        text = (
+            f"The probes reach {self.rules_reached:,} of {self.rules:,} rules, counting the default, and "
+            f"isolate {self.conditions_decisive:,} of {self.conditions:,} conditions."
+        )
+        if self.unsettled:
+            rules = _count(len(self.unsettled), "rule")
+            text += f" The search reached its limit at {rules}, so faults may hide there."
+        return text
+
+
+@dataclass(frozen=True)
+class Verdict:
+    rules: RuleList
+    checks: tuple[Check, ...]
+    coverage: Coverage
+    scores: Scores | None = None  # the evaluator's, on the labelled rows
+    truth: Mapping[str, float] | None = None  # how well the rules that fired match the true ones
+    problems: tuple[str, ...] = ()  # floors that were not reached
+    notes: tuple[str, ...] = ()  # worth reading, but no reason to fail
+
+    @property
+    def failed(self) -> bool:
+        """Whether something is known to be wrong. A platform that could not run does not count."""
+        return bool(self.problems) or any(check.status == "failed" for check in self.checks)
+
+    @property
+    def passed(self) -> bool:
+        """Whether everything ran, and nothing is wrong."""
+        return not self.problems and all(check.status == "passed" for check in self.checks)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    @property
+    def summary(self) -> str:
+        """The verdict in one sentence."""
+        if self.passed:
+            return f"Passed: no disagreement in {_count(len(self.checks), 'check')}."
+        statuses = [check.status for check in self.checks]
+        parts = [f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses)]
+        missed = f"; {_count(len(self.problems), 'floor')} not reached" if self.problems else ""
+        return f"{'Failed' if self.failed else 'Not verified'}: {', '.join(parts)}{missed}."
+
+    def __str__(self) -> str:
+        lines = [*map(str, self.checks), str(self.coverage), *self.notes]
+        if self.scores:
+            lines.append(f"On {self.scores.rows:,.0f} labelled rows: {_figures(self._values(self.scores))}.")
+        if self.truth:
+            lines.append(f"Against the true rules: {_figures(self.truth)}.")
+        return "\n".join([*lines, *self.problems, self.summary])
+
+    def __repr__(self) -> str:
+        return f"<Verdict: {self.summary}>"
+
+    def as_dict(self) -> dict[str, Any]:
+        """The same verdict for `json.dumps`."""
+
+        def scores(found: Scores | None) -> dict[str, Any] | None:
+            return found and {**self._values(found), "confusion": [list(row) for row in found.confusion]}
+
+        def check(one: Check) -> dict[str, Any]:
+            wrong = one.disagreement and one.disagreement.as_dict()
+            return asdict(one) | {"rows": one.rows, "disagreement": wrong, "scores": scores(one.scores)}
+
+        return {
+            "passed": self.passed,
+            "checks": [check(one) for one in self.checks],
+            "coverage": asdict(self.coverage) | {"unsettled": list(self.coverage.unsettled)},
+            "labels": list(self.rules.labels),
+            "scores": scores(self.scores),
+            "truth": self.truth and {name: None if math.isnan(v) else v for name, v in self.truth.items()},
+            "problems": list(self.problems),
+            "notes": list(self.notes),
+        }
+
+    def _values(self, scores: Scores) -> dict[str, float]:
+        return {name: found.value for name, found in scores.estimates(self.rules.positive_index).items()}
+
+
+def _figures(values: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {value:.4f}" for name, value in values.items())
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
