@@ -1,48 +1,21 @@
-"""Candidate rules: the paths of bagged trees, scored on the rows that each tree did not see."""
+"""Candidate rules: the paths of bagged trees, scored on the rows that those trees did not see."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from rulec.mining import dedup
+from rulec.mining.bags import Bag, Bagging, grow_bags
 from rulec.mining.binning import CODES, MISSING, Binned, Test
-from rulec.mining.kernels import in_threads, kernel
-from rulec.mining.trees import Tree, grow, histogram
+from rulec.mining.trees import Tree
+
+HALVES_FROM = 100  # unseen rows of each label, per tree, before half of them are enough to score a rule
+CHANCE = 1.5  # `_skill` on pure noise stays below this about 99 times in 100
 
 # A rule that can be hashed: by ascending feature, the accepted codes as the bits of an integer.
 Path = tuple[tuple[int, int], ...]
-
-
-@dataclass(frozen=True)
-class Bagging:
-    """How to grow and filter. Each of `depths` gets `trees` classification and as many regression trees."""
-
-    trees: int = 10
-    depths: tuple[int | None, ...] = (3,)
-    rows: int | None = None  # drawn for each tree; by default four in five
-    bootstrap: bool = False
-    features: int | None = None  # drawn for each tree; by default all
-    bootstrap_features: bool = False
-    tried: int | None = None  # features tried at each split; by default all that the tree has
-    min_rows: int = 2
-    min_precision: float = 0.5
-    min_recall: float = 0.01
-    similarity: int | None = None  # the depth of `dedup.groups`; None merges only identical rules
-
-
-@dataclass(frozen=True, eq=False)
-class Bag:
-    """A tree and what it was grown on. Rows are drawn again when asked for, which saves holding them."""
-
-    tree: Tree
-    features: np.ndarray
-    draw: tuple[int, int, bool, int]
-
-    @property
-    def rows(self) -> np.ndarray:
-        return np.repeat(np.arange(self.draw[0]), _draw(*self.draw))
 
 
 @dataclass(frozen=True)
@@ -63,6 +36,9 @@ class Candidate:
     def f1(self) -> float:
         return dedup.f1(self.precision, self.recall)
 
+    def reaches(self, settings: Bagging) -> bool:
+        return self.precision >= settings.min_precision and self.recall >= settings.min_recall
+
 
 def candidates(
     binned: Binned,
@@ -73,79 +49,36 @@ def candidates(
     seed: int = 0,
     n_jobs: int = -1,
 ) -> list[Candidate]:
-    """The distinct rules for the rows marked `positive` that reach both floors, by descending F1."""
+    """The distinct rules for the rows marked `positive` that reach both floors, by descending F1.
+
+    They were chosen for their scores, so those flatter them. That does no harm at the start of a search.
+    """
     bags = grow_bags(binned, positive, settings, weights=weights, seed=seed, n_jobs=n_jobs)
-    return select(binned, pool(binned, bags), settings)
+    found = [_scored(path, tally.sum(0), count) for path, (tally, count) in _pool(binned, bags).items()]
+    return _by_f1(_select(binned, found, settings))
 
 
-def grow_bags(
-    binned: Binned,
-    positive: np.ndarray,
-    settings: Bagging,
-    *,
-    weights: np.ndarray | None = None,
-    seed: int = 0,
-    n_jobs: int = -1,
-) -> list[tuple[Bag, np.ndarray]]:
-    count, width = binned.codes.shape
-    size = settings.rows or max(1, count * 4 // 5)
-    targets = positive.astype(np.float64)
-    weights = np.ones(count) if weights is None else weights
-    whole = histogram(binned, targets, weights, None)
+def confirmed(binned: Binned, bags: Sequence[Bag], settings: Bagging) -> list[Candidate]:
+    """Like `candidates`, but with scores that can be reported. The bags must be unweighted.
 
-    def grow_one(job: tuple[int, int | None]) -> tuple[Bag, np.ndarray]:
-        rng = np.random.default_rng([seed, job[0]])
-        row_seed, tree_seed = rng.integers(2**62, size=2).tolist()
-        features = np.sort(rng.choice(width, settings.features or width, settings.bootstrap_features))
-        draw = (count, size, settings.bootstrap, row_seed)
-        times = _draw(*draw)
-        seen, unseen = np.flatnonzero(times > 0), np.flatnonzero(times == 0)
-        cheaper = not settings.bootstrap and len(unseen) < len(seen)
-        tree = grow(
-            binned,
-            targets,
-            weights * times if settings.bootstrap else weights,
-            seen,
-            depth=job[1],
-            min_rows=settings.min_rows,
-            features=features,
-            tried=settings.tried,
-            seed=tree_seed,
-            root=whole - histogram(binned, targets, weights, unseen) if cheaper else None,
-        )
-        judged = unseen if len(unseen) else seen
-        cells = 2 * tree.leaves(binned.codes, judged) + positive[judged]
-        return Bag(tree, features, draw), np.bincount(cells, weights[judged], 2 * len(tree.left)).reshape(
-            -1, 2
-        )
+    Among many rules, some reach any floor by luck. So one half of the unseen rows chooses, and the other half
+    gives the scores, which must reach the floors too; small tables cannot spare that. And where the trees as
+    a whole predict no better than chance, no rule's precision is put above the share of positives.
+    """
+    totals = np.mean([bag.tally.sum((0, 1)) for bag in bags], axis=0)
+    halves = totals.min() >= HALVES_FROM
+    ceiling = 1.0 if _skill(bags) > CHANCE else float(totals[1] / totals.sum())
 
-    depths = [depth for _ in range(2) for depth in settings.depths for _ in range(settings.trees)]
-    return in_threads(grow_one, enumerate(depths), n_jobs if count * width > 50_000 else 1)
+    def scored(path: Path, tally: np.ndarray, count: int) -> Candidate:
+        found = _scored(path, tally, count) if tally[:2].sum() > 1 else Candidate(path, 0.0, 0.0, count)
+        return replace(found, precision=ceiling) if found.precision > ceiling else found
 
-
-def pool(binned: Binned, bags: list[tuple[Bag, np.ndarray]]) -> list[Candidate]:
-    sums: dict[Path, list[float]] = {}
-    for bag, tally in bags:
-        positives, counts = float(tally[:, 1].sum()), tally.tolist()
-        for leaf, path in paths(binned, bag.tree):
-            found = sums.setdefault(path, [0, 0, 0, 0])
-            for at, more in enumerate((*counts[leaf], positives, 1)):
-                found[at] += more
-    return [
-        Candidate(
-            path, hits / (hits + misses) if hits else 0.0, hits / positives if hits else 0.0, int(count)
-        )
-        for path, (misses, hits, positives, count) in sums.items()
-    ]
-
-
-def select(binned: Binned, found: list[Candidate], settings: Bagging) -> list[Candidate]:
-    kept = [c for c in found if c.precision >= settings.min_precision and c.recall >= settings.min_recall]
-    kept.sort(key=lambda c: (-c.precision, -c.recall))
-    if settings.similarity is not None:
-        terms = [list(_terms(binned, c.path)) for c in kept]
-        kept = [kept[at] for at in dedup.survivors(terms, [c.f1 for c in kept], settings.similarity)]
-    return sorted(kept, key=lambda c: -c.f1)
+    reported = {}
+    for path, (tally, count) in _pool(binned, bags).items():
+        first, second = (scored(path, half, count) for half in (tally if halves else [tally.sum(0)] * 2))
+        if second.reaches(settings):
+            reported[first] = second
+    return _by_f1([reported[chosen] for chosen in _select(binned, list(reported), settings)])
 
 
 def paths(binned: Binned, tree: Tree) -> Iterator[tuple[int, Path]]:
@@ -165,6 +98,46 @@ def paths(binned: Binned, tree: Tree) -> Iterator[tuple[int, Path]]:
         waiting.append((lefts[node], tests | {at: possible & bits}))
 
 
+def _pool(binned: Binned, bags: Sequence[Bag]) -> dict[Path, tuple[np.ndarray, int]]:
+    """For each distinct rule: each half's misses, hits and positives, and how many trees found it."""
+    pooled: dict[Path, tuple[np.ndarray, int]] = {}
+    for bag in bags:
+        positives = np.broadcast_to(bag.tally[..., 1].sum(0), bag.tally.shape[:2])
+        tallies = np.dstack([bag.tally, positives])
+        for leaf, path in paths(binned, bag.tree):
+            tally, count = pooled.get(path, (0, 0))
+            pooled[path] = tally + tallies[leaf], count + 1
+    return pooled
+
+
+def _scored(path: Path, tally: np.ndarray, count: int) -> Candidate:
+    misses, hits, positives = tally.tolist()
+    return Candidate(path, hits / (hits + misses) if hits else 0.0, hits / positives if hits else 0.0, count)
+
+
+def _select(binned: Binned, found: list[Candidate], settings: Bagging) -> list[Candidate]:
+    kept = sorted((c for c in found if c.reaches(settings)), key=lambda c: (-c.precision, -c.recall))
+    if settings.similarity is None:
+        return kept
+    terms = [list(_terms(binned, candidate.path)) for candidate in kept]
+    return [kept[at] for at in dedup.survivors(terms, [c.f1 for c in kept], settings.similarity)]
+
+
+def _by_f1(found: list[Candidate]) -> list[Candidate]:
+    return sorted(found, key=lambda candidate: -candidate.f1)
+
+
+def _skill(bags: Sequence[Bag]) -> float:
+    """The correlation of the trees' estimates with the labels of unseen rows, in standard errors."""
+    estimates = np.concatenate([bag.tree.total / bag.tree.weight for bag in bags])
+    counts = np.concatenate([bag.tally.sum(1) for bag in bags])
+    rows, total = counts.sum(1), counts.sum()
+    share, spread = counts[:, 1].sum() / total, estimates - rows @ estimates / total
+    variances = rows @ spread**2 / total * share * (1 - share)
+    distinct = bags[0].draw.count * (1 - (1 - total / len(bags) / bags[0].draw.count) ** len(bags))
+    return float(counts[:, 1] @ spread / total * np.sqrt(distinct / variances)) if variances > 0 else 0.0
+
+
 def _terms(binned: Binned, path: Path) -> Iterator[dedup.Term]:
     for at, bits in path:
         first, last = bool(bits & 1), bool(bits >> binned.bins[at].size - 1 & 1)
@@ -176,23 +149,3 @@ def _terms(binned: Binned, path: Path) -> Iterator[dedup.Term]:
 
 def _as_accepts(bits: int) -> np.ndarray:
     return np.unpackbits(np.frombuffer(bits.to_bytes(CODES // 8, "little"), np.uint8), bitorder="little") > 0
-
-
-def _draw(count: int, size: int, bootstrap: bool, seed: int) -> np.ndarray:
-    """How many times each of `count` rows is in a bag of `size`."""
-    rng = np.random.default_rng(seed)
-    if bootstrap:
-        return np.bincount(rng.integers(count, size=size), minlength=count)
-    times = np.empty(count, np.uint8)
-    _choose(times, size, seed)
-    return times
-
-
-@kernel
-def _choose(chosen: np.ndarray, wanted: int, state: int) -> None:
-    """Mark `wanted` places, all sets alike, in one pass: NumPy's shuffle would cost more than the tree."""
-    for at in range(len(chosen)):
-        state = state * 6364136223846793005 + 1442695040888963407
-        taken = ((state >> 33) & 0x7FFFFFFF) * (len(chosen) - at) < wanted << 31
-        chosen[at] = taken
-        wanted -= taken

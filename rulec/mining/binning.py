@@ -1,12 +1,14 @@
 """A table as one byte per cell, and the way back from tests on those bytes to conditions."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from rulec.mining.kernels import in_threads, kernel, thread_count
+from rulec.mining.edges import choose_edges, index_of, locate, sample_rows
+from rulec.mining.kernels import in_threads, thread_count
 from rulec.mining.thresholds import threshold
 from rulec.rules.columns import Column, Table
 from rulec.rules.conditions import Among, Bound, Condition, Range, Value
@@ -16,7 +18,6 @@ CODES = 256
 MISSING = 255  # the last code; bins take those before it
 SAMPLE = 1 << 14  # rows that choose the edges of a larger table
 BLOCK = 1 << 13  # rows coded at a time, so that a C-ordered table passes through the cache once
-HEAVY = 0.01  # a number that has this share of the rows gets a bin to itself
 MANY_CATEGORIES, RARE = (
     32,
     5,
@@ -61,15 +62,27 @@ class Bins:
             named = sorted(self.names[at] for at in np.flatnonzero(inside != negated))
             return Among(name, tuple(named), negated, or_missing)
 
-        def cut(at: int) -> Bound:
-            return threshold(self.feature, self.greatest[at - 1], self.least[at], inclusive=inclusive)
-
         start = int(inside.argmax())
         stop = start + int(inside.sum())
         assert inside[start:stop].all()
-        low = cut(start) if start else None
-        high = cut(stop) if stop < self.size else None
+        low = self._cut(start, inclusive) if start else None
+        high = self._cut(stop, inclusive) if stop < self.size else None
         return Range(name, low and Bound(low.value, not low.inclusive), high, or_missing)
+
+    def _cut(self, at: int, inclusive: bool) -> Bound:
+        """The upper bound of the bins before `at`."""
+        below, above = self.greatest[at - 1], self.least[at]
+        # Where values are dense, the gap's middle means nothing, and the round edge of the bins reads better.
+        dense = 2 * (above - below) < min(below - self.least[at - 1], self.greatest[at] - above)
+        return threshold(self.feature, below, above, inclusive=inclusive, central=not dense)
+
+    def fits_float32(self, bound: Bound) -> bool:
+        """Whether training values stay on their side of one of these bins' cuts when stored as float32."""
+        at = bisect_right(self.least, bound.value, hi=self.size - 1)
+        ends = [self.greatest[at - 1], self.least[at]]
+        with np.errstate(over="ignore", under="ignore"):
+            below, above = np.array(ends, np.float32).tolist()
+        return [below, above] == ends or below < bound.value < above
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,81 +185,37 @@ class _Numbers:
 
 def _code_numbers(numbers: dict[int, _Numbers], codes: np.ndarray, n_jobs: int) -> dict[int, np.ndarray]:
     """Fill these columns of `codes`. Returns the least and the greatest value of each code."""
-    sample = _sample(len(codes))
+    sample = sample_rows(len(codes), SAMPLE)
     edges = dict(
-        zip(numbers, in_threads(lambda at: _edges(numbers[at].floats(sample)), numbers, n_jobs), strict=True)
+        zip(
+            numbers,
+            in_threads(lambda at: choose_edges(numbers[at].floats(sample), MISSING), numbers, n_jobs),
+            strict=True,
+        )
     )
     extremes = _code_columns(numbers, edges, codes, n_jobs)
-    # A sample of a column with few values may have missed rare ones, and those are often the ones that matter.
+    # A sample of a column with few values may have missed rare ones, which often matter most.
     sparse = [
         at
         for at, found in extremes.items()
         if len(codes) > SAMPLE and len(edges[at]) < MISSING // 2 and (found[:, 0] < found[:, 1]).any()
     ]
-    again = in_threads(lambda at: _edges(numbers[at].floats(slice(None))), sparse, n_jobs)
+    again = in_threads(lambda at: choose_edges(numbers[at].floats(slice(None)), MISSING), sparse, n_jobs)
     return extremes | _code_columns(numbers, dict(zip(sparse, again, strict=True)), codes, n_jobs)
-
-
-def _sample(rows: int) -> slice | np.ndarray:
-    """One row from each of many equal stretches, so that neither sorted nor periodic tables mislead."""
-    if rows <= SAMPLE:
-        return slice(None)
-    return ((np.arange(SAMPLE) + np.random.default_rng(0).random(SAMPLE)) * (rows / SAMPLE)).astype(np.intp)
-
-
-def _edges(values: np.ndarray) -> np.ndarray:
-    """The values at which the second and later bins start."""
-    values.sort()
-    values = values[: np.searchsorted(values, np.nan)]
-    starts = np.flatnonzero(values[1:] != values[:-1]) + 1
-    if len(starts) < MISSING:
-        return values[starts]
-    counts = np.diff(starts, prepend=0, append=len(values))
-    heavy = counts > HEAVY * len(values)
-    cuts = heavy[:-1] | heavy[1:]
-    counts[heavy] = 0
-    passed = np.cumsum(counts)
-    wanted = _quantiles(passed[-1], MISSING - 1 - np.count_nonzero(cuts))
-    cuts[np.searchsorted(passed, wanted).clip(max=len(cuts) - 1)] = True
-    return values[starts[cuts]]
-
-
-def _quantiles(rows: int, cuts: int) -> np.ndarray:
-    """After how many rows to cut: evenly, but ever closer towards both ends, where rare events lie."""
-    tail = cuts // 10
-    even = np.arange(1, cuts - 2 * tail + 1) * (rows / (cuts - 2 * tail + 1))
-    near = np.round(max(even[0] * 4, 1) ** (np.arange(tail) / tail))
-    return np.concatenate([near, even, rows - near])
 
 
 def _code_columns(
     numbers: dict[int, _Numbers], edges: dict[int, np.ndarray], codes: np.ndarray, n_jobs: int
 ) -> dict[int, np.ndarray]:
-    padded = np.full((len(edges), CODES), np.nan)  # no value is at or above NaN
-    for row, found in zip(padded, edges.values(), strict=True):
-        row[1 : len(found) + 1] = found
-
-    def code(starts: np.ndarray) -> np.ndarray:
+    def code_share(starts: np.ndarray) -> np.ndarray:
         extremes = np.tile([np.inf, -np.inf], (len(edges), CODES, 1))
         for start in starts.tolist():
             rows = slice(start, start + BLOCK)
-            for slot, at in enumerate(edges):
-                _code(numbers[at].floats(rows), padded[slot], codes[rows], at, extremes[slot])
+            for slot, (at, index) in enumerate(indexes.items()):
+                locate(numbers[at].floats(rows), index, MISSING, codes[rows], at, extremes[slot])
         return extremes
 
+    indexes = {at: index_of(found) for at, found in edges.items()}
     shares = np.array_split(np.arange(0, len(codes), BLOCK), thread_count(n_jobs))
-    parts = np.array(in_threads(code, shares, n_jobs if edges else 1))
+    parts = np.array(in_threads(code_share, shares, n_jobs if edges else 1))
     return dict(zip(edges, np.stack([parts[..., 0].min(0), parts[..., 1].max(0)], -1), strict=True))
-
-
-@kernel
-def _code(values: np.ndarray, edges: np.ndarray, codes: np.ndarray, at: int, extremes: np.ndarray) -> None:
-    for row in range(len(values)):
-        value, code = values[row], np.uint64(0)
-        for level in range(7, -1, -1):  # a binary search without branches
-            code += np.uint64(value >= edges[code + np.uint64(1 << level)]) << np.uint64(level)
-        if value != value:
-            value, code = 0.0, np.uint64(MISSING)
-        codes[row, at] = code
-        extremes[code, 0] = min(extremes[code, 0], value)
-        extremes[code, 1] = max(extremes[code, 1], value)

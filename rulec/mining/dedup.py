@@ -18,8 +18,8 @@ def survivors(rules: Sequence[Sequence[Term]], merits: Sequence[float], depth: i
 def groups(rules: Sequence[Sequence[Term]], depth: int) -> Iterator[list[int]]:
     """The positions of similar rules.
 
-    A group splits three ways on its most tested feature: rules that bound it from above, rules that bound it only
-    from below, and the rest. So do the parts, `depth` times over. Thresholds play no part.
+    A group splits three ways on its most tested feature: rules that bound it from above, rules that bound
+    it only from below, and the rest. So do the parts, `depth` times over. Thresholds play no part.
     """
     waiting: list[tuple[list[int], frozenset]] = [(list(range(len(rules))), frozenset())] if rules else []
     while waiting:

@@ -1,12 +1,11 @@
 """What scikit-learn asks of a classifier, for the three that learn rules."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state, column_or_1d
 from sklearn.utils.validation import check_is_fitted
@@ -46,14 +45,13 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
     def _examples(
         self, X: Any, y: Any, sample_weight: Any = None, names: Any = None, pattern: str = "x{}"
     ) -> Examples:
-        """Forget any earlier fit, read the data, and set `classes_`, `n_features_in_` and `feature_names_in_`.
+        """Forget any earlier fit, read the data, and set `classes_` and the attributes that describe X.
 
         Features are called by `names`, else as the table calls them, else by `pattern` and their position.
         """
         for attribute in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, attribute)
-        own = frames.column_names(X)
-        X = _matrix(X) if own is None else X
+        X, own = _dense(X)
         width = X.shape[1] if own is None else len(own)
         if not width:
             raise RulecError(f"X has 0 feature(s) (shape={np.shape(X)}) while a minimum of 1 is required.")
@@ -61,22 +59,20 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         self._names = tuple(map(pattern.format, range(width)) if names is None else names)
         if len(self._names) != width:
             raise RulecError(f"feature_names must name the {width} columns of X, but has {len(self._names)}.")
-        check_values(self._names, "column names", (str,))
-        table = frames.infer_table(X, self._names if own is None else None)
-        table = Table(dict(zip(self._names, table.columns.values(), strict=True)), len(table))
+        self._sources = tuple(own or self._names)
+        for called in (self._names, self._sources):
+            check_values(called, "column names", (str,))
+        table = frames.infer_table(X, self._names)
         target, self.classes_ = _target(y, len(table))
-        self.n_features_in_, self._sources = width, tuple(own or self._names)
-        if own and all(
-            isinstance(name, str) for name in getattr(X, "column_names", getattr(X, "columns", X))
-        ):
+        self.n_features_in_ = width
+        if own and all(isinstance(name, str) for name in (X.columns if hasattr(X, "iloc") else own)):
             self.feature_names_in_ = np.array(own, object)
         return Examples(table, target, _weights(sample_weight, len(table)))
 
     def _table(self, X: Any, needed: tuple[Feature, ...]) -> Table:
-        """The `needed` features of X: by name if it has names and so had the training table, else by position."""
-        sources, own = self._sources, frames.column_names(X)
+        """The `needed` features of X: by name if it and the training table have names, else by position."""
+        (X, own), sources = _dense(X), self._sources
         if own is None:
-            X = _matrix(X)
             self._require_width(X.shape[1])
         elif not hasattr(self, "feature_names_in_") and not set(own) >= set(sources):
             self._require_width(len(own))
@@ -88,18 +84,18 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
     def _require_width(self, width: int) -> None:
         if width != len(self._names):
             raise RulecError(
-                f"X has {width} features, but {type(self).__name__} is expecting {len(self._names)} features as "
-                "input. Pass the columns that it was fitted on."
+                f"X has {width} features, but {type(self).__name__} is expecting {len(self._names)} "
+                "features as input. Pass the columns that it was fitted on."
             )
 
-    def _fitted(self) -> RuleList:
+    def _require_fit(self) -> None:
         if not self.__sklearn_is_fitted__():  # check_is_fitted alone would slow the prediction of one row
             check_is_fitted(self)
-        return self.rule_list_
 
     def _fired(self, X: Any) -> np.ndarray:
         """The number of the rule of `rule_list_` that decides each row."""
-        rules = self._fitted()
+        self._require_fit()
+        rules = self.rule_list_
         return rules.first_match(self._table(X, rules.features_read))
 
     def _positions(self, labels: Sequence[Any]) -> np.ndarray:
@@ -133,19 +129,18 @@ def _as_called(
     return tuple(declared), tuple(renamed.values())
 
 
-def _matrix(X: Any) -> np.ndarray:
-    if issparse(X):
+def _dense(X: Any) -> tuple[Any, list[str] | None]:
+    """X and the names of its columns or, if it has none, X as a matrix."""
+    if hasattr(X, "toarray"):
         raise RulecError("X must be dense, but is sparse. Convert it with X.toarray().")
-    # A list goes through objects, or one text cell would turn every number into text.
-    X = np.array(X, object) if isinstance(X, list | tuple) else X if np.ma.isMA(X) else np.asarray(X)
+    if isinstance(X, list | tuple) and not (X and isinstance(X[0], Mapping)):
+        X = np.array(X, object)  # or else one text cell would turn every number into text
+    if (names := frames.column_names(X)) is not None:
+        return X, names
+    X = np.asanyarray(X)
     if X.dtype.kind == "c":
         raise RulecError("Complex data not supported. Pass the real and imaginary parts as columns.")
-    if X.ndim != 2:
-        raise RulecError(
-            f"X must be rows of equal length, but its shape is {X.shape}. Reshape your data with "
-            "X.reshape(-1, 1) for one feature or X.reshape(1, -1) for one row."
-        )
-    return X
+    return X, None
 
 
 def _target(y: Any, rows: int) -> tuple[Column, np.ndarray]:
@@ -154,7 +149,7 @@ def _target(y: Any, rows: int) -> tuple[Column, np.ndarray]:
         raise RulecError("fit requires y to be passed, but the target y is None.")
     if isinstance(y, list | tuple):
         y = np.array(y, object)
-    elif not hasattr(y, "dtype") and not hasattr(y, "to_pylist"):
+    elif hasattr(y, "__array__") and not hasattr(y, "__len__"):
         y = np.asarray(y)
     if len(getattr(y, "shape", "1")) != 1:
         y = column_or_1d(y, warn=True)

@@ -19,9 +19,9 @@ Result = TypeVar("Result")
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` on first use, to run without the GIL.
 
-    The machine code is kept beside the source or, where that is read-only, in the user's cache directory. It is
-    renewed only when the kernel's own file changes, so a kernel should call no kernel of another file. Each new
-    mix of argument types compiles again: pass the same dtypes and layouts every time.
+    The machine code is kept beside the source or, where that is read-only, in the user's cache directory.
+    It is renewed only when the kernel's own file changes, so a kernel should call no kernel of another file.
+    Each new mix of argument types compiles again: pass the same dtypes and layouts every time.
     """
     compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     try:

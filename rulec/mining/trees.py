@@ -5,8 +5,12 @@ serves classification and regression.
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
 
 from rulec.mining.binning import CODES, MISSING, Binned
 from rulec.mining.kernels import kernel
@@ -18,8 +22,8 @@ ROUNDING = 1e-12  # below this share of the root's weight, a bin holds only what
 class Tree:
     """Arrays by node. The root is node 0, and a parent comes before its children.
 
-    A row goes to node `left` if `accepts[node, its code of feature]`, and otherwise to `left + 1`. A leaf has
-    feature -1. `weight` and `total` are the sums of the weights and of the weighted targets that reached a node.
+    A row goes to node `left` if `accepts[node, its code of feature]`, and otherwise to `left + 1`. A leaf
+    has feature -1. `weight` and `total` sum the weights and the weighted targets that reached a node.
     """
 
     feature: np.ndarray
@@ -58,11 +62,11 @@ def grow(
     seed: int = 0,
     root: np.ndarray | None = None,
 ) -> Tree:
-    """The tree for `rows`, best given in ascending order. `targets` and `weights` cover all rows of `binned`.
+    """The tree for `rows`, best given in ascending order. `targets` and `weights` cover all of `binned`.
 
-    A leaf has at least `min_weight`, and a node splits only if it has `min_rows`. Each split chooses among `tried`
-    of the `features`, in an order drawn from `seed`, which also settles ties. `root` is the rows' `histogram`,
-    for a caller who can get it cheaply.
+    A leaf has at least `min_weight`, and a node splits only if it has `min_rows`. Each split chooses among
+    `tried` of the `features`, in an order drawn from `seed`, which also settles ties. `root` is the rows'
+    `histogram`, for a caller who can get it cheaply.
     """
     rows = _row_numbers(rows, len(binned))
     features = np.arange(len(binned.bins)) if features is None else np.array(features, np.int64)
@@ -159,9 +163,22 @@ def _fill(
         weight = weights[row]
         total = weight * targets[row]
         for at in range(codes.shape[1]):
-            code = codes[row, at]
-            sums[at, code, 0] += weight
-            sums[at, code, 1] += total
+            _add_pair(sums, at * CODES + codes[row, at], weight, total)
+
+
+@intrinsic
+def _add_pair(_: Any, sums: Any, place: Any, first: Any, second: Any) -> Any:
+    """Add two floats to the pair at `place` of `sums` in one instruction, which numba would not find."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pair = ir.VectorType(ir.DoubleType(), 2)(None)
+        for lane in (0, 1):
+            pair = builder.insert_element(pair, arguments[2 + lane], ir.IntType(32)(lane))
+        data = context.make_array(sums)(context, builder, arguments[0]).data
+        address = builder.gep(builder.bitcast(data, pair.type.as_pointer()), [arguments[1]])
+        builder.store(builder.fadd(builder.load(address, align=8), pair), address, align=8)
+
+    return types.void(sums, types.intp, types.float64, types.float64), generate
 
 
 @kernel
@@ -176,7 +193,7 @@ def _varies(targets: np.ndarray, rows: np.ndarray) -> bool:
 def _occupied(
     sums: np.ndarray, size: int, categorical: bool, empty: float, order: np.ndarray, means: np.ndarray
 ) -> int:
-    """List the bins that hold rows in `order`. Categories go by mean target: the best set is then a prefix."""
+    """List the occupied bins in `order`. Categories go by mean target, so the best set is a prefix."""
     count = 0
     for code in range(size):
         if not categorical:
