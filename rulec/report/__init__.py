@@ -1,6 +1,7 @@
 """One self-contained HTML page about a rule list, for whoever has to sign it off."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -33,24 +34,29 @@ def render(
     files: Mapping[str, str] = {},
     scores: Scores | None = None,
     target_name: str | None = None,
+    weights: np.ndarray | None = None,
 ) -> str:
     """The page for `rules`, with each rule measured on the rows of `table` that have a label in `target`.
 
     `scores` are by default the list's own or, if it has no current ones, those on these rows. `curve` has
-    held-out scores by size; without it, the page shows how the first few rules do on these rows. `files`
-    maps each target to the name of the file that was made for it.
+    held-out scores by size, from mining these rows or a table that they sample; without it, the page shows
+    how the first few rules do on them. `files` maps each target to the name of the file that was made for it.
     """
+    weighted = weights is not None
     truth = figures.label_indices(target, rules.labels)
     read = Table({f.name: table[f.name].conform(f) for f in rules.features_read}, len(table))
-    counts = figures.tally(rules, rules.first_match(read), truth)
-    if not counts.any():
-        raise RulecError("a report needs rows with a label, but there are none. Check the target column.")
-    given = scores.source if scores and scores.source != "held-out" else _source(rules, table, target)
+    weights = (truth >= 0) * (1.0 if weights is None else weights)
+    if not weights.any():
+        raise RulecError("a report needs rows with a label, but none counts. Check the target column.")
+    weights *= weights.sum() / np.square(weights).sum()  # to the number of equal rows that would tell as much
+    counts = figures.tally(rules, rules.first_match(read), truth, weights)
+    mined = curve or (scores and scores.source == "training") or _was_mined(rules, table, target)
+    given: Source = "training" if mined else "test"
     if not (scores and scores.seal in (None, rules.fingerprint)):
         scores = rules.current_scores or figures.scored(rules, figures.confusion(rules, counts), given)
 
     groups = spreads.groups(rules, counts)
-    shown = spreads.spreads(rules, read, np.append(groups.of_label, -1)[truth], counts)
+    shown = spreads.spreads(rules, read, spreads.Rows(groups.of_label[truth], weights), counts)
     points = sorted(curve) or measures.prefix_curve(rules, counts)
     chosen = min(reversed(points), key=lambda point: abs(point[0] - rules.size))
     names = files or {name: codegen.file_name(rules, name) for name in USUAL_TARGETS}
@@ -60,7 +66,7 @@ def render(
         rules=rules,
         labels=[spelled(label) for label in rules.labels],
         target_name=target_name and printable(target_name),
-        given={"rows": int(counts.sum()), "source": given},
+        given={"rows": counts.sum(), "weighted": weighted, "source": given},
         scores=scores,
         estimates=scores.estimates(rules.positive_index),
         matrix=measures.matrix(rules, scores),
@@ -72,17 +78,21 @@ def render(
         groups=groups,
         spreads=shown,
         plots=plots,
-        verdict=verdict,
+        verdict=verdict if verdict is not None and _same_answers(verdict.rules, rules) else None,
         compiled=bool(files),
         calls=calls(rules, names),
         printable=printable,
+        base_name=lambda path: printable(PurePath(path).name),
     )
 
 
-def _source(rules: RuleList, table: Table, target: Column) -> Source:
-    """Whether these are the rows that were mined."""
+def _same_answers(a: RuleList, b: RuleList) -> bool:
+    return (a.fingerprint, a.probabilities) == (b.fingerprint, b.probabilities)
+
+
+def _was_mined(rules: RuleList, table: Table, target: Column) -> bool:
     mined = rules.training
     if not mined or not set(mined.columns) <= set(table.columns):
-        return "test"
+        return False
     total = training.checksum([table[name] for name in mined.columns], target)
-    return "training" if training.digest(total) == mined.digest else "test"
+    return training.digest(total) == mined.digest

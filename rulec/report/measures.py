@@ -10,6 +10,7 @@ from rulec.rules.model import RuleList
 from rulec.rules.scores import Estimate, Scores, proportion
 
 MATRIX_LABELS = 30  # a page has no room for more
+PAGE_DIGITS = 105  # that fit in a printed row of the matrix
 PREFIXES = 60  # points on the curve
 
 
@@ -37,6 +38,12 @@ class Matrix:
     recall: list[float | None]
     precision: list[float | None]
     left_out: int
+
+    @property
+    def fit(self) -> float:
+        """How far the matrix must shrink to fit across a printed page."""
+        digits = sum(max(3, len(f"{max(column):,.0f}")) + 1 for column in zip(*self.counts, strict=True))
+        return min(1, PAGE_DIGITS / digits)
 
 
 def decisions(rules: RuleList, counts: np.ndarray) -> list[Decision]:

@@ -13,7 +13,7 @@ import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rulec.report.spreads import Histogram
 
@@ -48,6 +48,7 @@ def curve(points: Sequence[tuple[int, float]], chosen: tuple[int, float]) -> str
         axes.set_ylim(max(-0.02, min(low, middle - 0.05)), min(1.03, max(high, middle + 0.05)))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
         axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.grid(axis="y")
         axes.set_xlabel("comparisons")
         return _svg(axes)
@@ -91,6 +92,6 @@ def _svg(axes: Axes) -> str:
     """The figure without what belongs to a file of its own: the prologue, and ids that repeat in each."""
     text = StringIO()
     metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    axes.figure.savefig(text, format="svg", transparent=True, metadata=metadata)  # type: ignore[union-attr]
+    axes.figure.savefig(text, format="svg", transparent=True, metadata=metadata)
     svg = re.sub(r'(?s)^.*?<svg [^>]*(viewBox="[^"]*")[^>]*>', r"<svg \1>", text.getvalue())
     return re.sub(r"\s*\n\s*", " ", re.sub(r'<g id="[^"]*"', "<g", svg)).strip()

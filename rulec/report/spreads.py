@@ -31,6 +31,19 @@ class Groups:
 
 
 @dataclass(frozen=True)
+class Rows:
+    """Each row's group and weight. One without a label weighs nothing."""
+
+    group: np.ndarray
+    weight: np.ndarray
+
+    def cross(self, classes: np.ndarray, size: int) -> np.ndarray:
+        """The weight of each `[class, group]`, for classes from 0 to `size - 1`. Class -1 is left out."""
+        cells = (classes.astype(np.intp) + 1) * GROUPS + self.group
+        return np.bincount(cells, self.weight, (size + 1) * GROUPS).reshape(-1, GROUPS)[1:]
+
+
+@dataclass(frozen=True)
 class Histogram:
     edges: np.ndarray
     shares: np.ndarray  # [group, bin], of that group's rows
@@ -43,7 +56,7 @@ class Bar:
 
     value: str
     named: bool  # by some rule
-    rows: int
+    rows: float
     shares: list[float]  # of its rows, by group
 
 
@@ -73,8 +86,8 @@ def groups(rules: RuleList, counts: np.ndarray) -> Groups:
     return Groups(names, np.minimum(np.argsort(order), GROUPS - 1))
 
 
-def spreads(rules: RuleList, table: Table, group: np.ndarray, counts: np.ndarray) -> list[Spread]:
-    """The features whose rules decide the most rows. `group` has each row's, or -1 if it has no label."""
+def spreads(rules: RuleList, table: Table, rows: Rows, counts: np.ndarray) -> list[Spread]:
+    """The features whose rules decide the most rows."""
     readers: dict[str, dict[int, None]] = defaultdict(dict)
     named: dict[str, set[Value]] = defaultdict(set)
     for number, rule in enumerate(rules.rules, 1):
@@ -85,61 +98,47 @@ def spreads(rules: RuleList, table: Table, group: np.ndarray, counts: np.ndarray
             else:
                 named[condition.feature].update(condition.values)
 
-    decided, labelled = counts.sum(axis=1), group >= 0
+    decided = counts.sum(axis=1)
     ranked = sorted(rules.features_read, key=lambda feature: -decided[list(readers[feature.name])].sum())
     return [
-        _spread(
-            feature,
-            table[feature.name][labelled],
-            group[labelled],
-            [*readers[feature.name]],
-            named[feature.name],
-        )
+        _spread(feature, table[feature.name], rows, list(readers[feature.name]), named[feature.name])
         for feature in sorted(ranked[:FEATURES], key=lambda feature: feature.kind != "number")
     ]
 
 
-def _spread(feature: Feature, column: Column, group: np.ndarray, rules: list[int], named: set) -> Spread:
-    name, missing = printable(feature.name), float(column.missing.mean())
+def _spread(feature: Feature, column: Column, rows: Rows, rules: list[int], named: set) -> Spread:
+    name, missing = printable(feature.name), float(np.average(column.missing, weights=rows.weight))
     if feature.kind != "number":
-        return Spread(name, rules, [], missing, bars=_bars(feature, column, group, named))
+        return Spread(name, rules, [], missing, bars=_bars(feature, column, rows, named))
     thresholds = sorted(named)
-    return Spread(name, rules, list(map(spelled, thresholds)), missing, _histogram(column, group, thresholds))
+    return Spread(name, rules, list(map(spelled, thresholds)), missing, _histogram(column, rows, thresholds))
 
 
-def _cross(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
-    return np.bincount(rows.astype(np.intp) * shape[1] + columns, minlength=math.prod(shape)).reshape(shape)
-
-
-def _bars(feature: Feature, column: Column, group: np.ndarray, named: set[Value]) -> list[Bar]:
+def _bars(feature: Feature, column: Column, rows: Rows, named: set[Value]) -> list[Bar]:
     """Only declared values are spelled out: others may be private, and no rule can tell them apart."""
     values = feature.categories if feature.kind == "category" else (False, True)
-    positions = column.positions_in({value: at for at, value in enumerate(values)})
-    counts = _cross(positions + 1, group, (len(values) + 2, GROUPS))[1:]
+    counts = rows.cross(column.positions_in({value: at for at, value in enumerate(values)}), len(values) + 1)
     sizes = counts.sum(axis=1)
     shown = sorted(range(len(values)), key=lambda at: (values[at] not in named, -sizes[at]))[:VALUES]
-    rows = [(spelled(values[at]), values[at] in named, counts[at]) for at in shown]
-    rows.append(("all others", False, np.delete(counts, shown, axis=0).sum(axis=0)))
+    bars = [(spelled(values[at]), values[at] in named, counts[at]) for at in shown]
+    bars.append(("all others", False, np.delete(counts, shown, axis=0).sum(axis=0)))
     return [
-        Bar(value, is_named, int(row.sum()), (row / max(1, row.sum())).tolist())
-        for value, is_named, row in rows
-        if is_named or row.any()
+        Bar(value, is_named, weights.sum(), (weights / (weights.sum() or 1)).tolist())
+        for value, is_named, weights in bars
+        if is_named or weights.any()
     ]
 
 
-def _histogram(column: Column, group: np.ndarray, thresholds: list[Number]) -> Histogram | None:
-    present = ~column.missing
-    values = column.values[present]
-    values = np.clip(values if values.dtype == object else values.astype(float), -LARGEST, LARGEST).astype(
-        float
-    )
-    finite = values[np.abs(values) < LARGEST]
+def _histogram(column: Column, rows: Rows, thresholds: list[Number]) -> Histogram | None:
+    values = column.values if column.values.dtype == object else column.values.astype(float)
+    values, missing = np.clip(values, -LARGEST, LARGEST).astype(float), column.missing
+    finite = values[~missing & (rows.weight > 0) & (np.abs(values) < LARGEST)]
     if not len(finite):
         return None
     edges = _edges(finite, thresholds)
-    bins = np.searchsorted(edges[1:-1], values, side="right")
-    counts = _cross(group[present], bins, (GROUPS, len(edges) - 1))
-    shares = counts / np.maximum(1, np.bincount(group, minlength=GROUPS))[:, None]
+    counts = rows.cross(np.where(missing, -1, np.searchsorted(edges[1:-1], values, "right")), len(edges) - 1)
+    totals = np.bincount(rows.group, rows.weight, GROUPS)
+    shares = (counts / np.where(totals, totals, 1)).T
     return Histogram(edges, shares, [t for t in thresholds if float(edges[0]) <= t <= float(edges[-1])])
 
 
@@ -150,7 +149,7 @@ def _edges(values: np.ndarray, thresholds: list[Number]) -> np.ndarray:
     reach = greatest - least
     cuts = [float(t) for t in thresholds if least - reach <= t <= greatest + reach]
     marks = [*np.quantile(sample, [0.1, 0.9]).tolist(), *cuts]
-    margin = (max(marks) - min(marks)) / 2 or reach
+    margin = max(marks) - min(marks) or reach
     low = max(min(marks) - margin, min([least, *cuts]))
     high = min(max(marks) + margin, max([greatest, *cuts]))
     narrowest = max(abs(low) * 1e-9, 1e-200)

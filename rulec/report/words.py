@@ -18,7 +18,7 @@ def sentence(condition: Condition) -> list[Word]:
     """
     >>> from rulec.rules.syntax import parse
     >>> "".join(word.text for word in sentence(*parse("(20 < load <= 31 or load is missing)")))
-    'load is above 20 and at most 31, or is missing'
+    'load is above 20 and at most 31 (or is missing)'
     """
     words = [Word("feature", printable(condition.feature)), *_predicate(condition)]
     return [Word("plain", word) if isinstance(word, str) else word for word in words]
@@ -51,7 +51,7 @@ def _predicate(condition: Condition) -> Iterator[Word | str]:
         yield " is anything but " if condition.negated else " is "
         yield from _alternatives(condition.values)
     if condition.or_missing:
-        yield ", or is missing"
+        yield " (or is missing)"
 
 
 def _alternatives(values: Sequence[Value]) -> Iterator[Word | str]:
