@@ -45,7 +45,7 @@ def render(
     weighted = weights is not None
     truth = figures.label_indices(target, rules.labels)
     read = Table({f.name: table[f.name].conform(f) for f in rules.features_read}, len(table))
-    weights = (truth >= 0) * (1.0 if weights is None else weights)
+    weights = np.where(truth >= 0, 1 if weights is None else weights, 0.0)
     if not weights.any():
         raise RulecError("a report needs rows with a label, but none counts. Check the target column.")
     weights *= weights.sum() / np.square(weights).sum()  # to the number of equal rows that would tell as much

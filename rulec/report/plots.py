@@ -84,7 +84,7 @@ def histogram(spread: Histogram, name: str) -> str:
 @contextmanager
 def _axes(name: str, inches: tuple[float, float], box: tuple[float, float, float, float]) -> Iterator[Axes]:
     """Axes that the user's own settings do not reach. Without a salt, ids would be random."""
-    with matplotlib.style.context(["default", {**STYLE, "svg.hashsalt": name}]):  # type: ignore[list-item]
+    with matplotlib.style.context(["default", {**STYLE, "svg.hashsalt": name}]):
         yield Figure(figsize=inches).add_axes(box)
 
 
@@ -92,6 +92,6 @@ def _svg(axes: Axes) -> str:
     """The figure without what belongs to a file of its own: the prologue, and ids that repeat in each."""
     text = StringIO()
     metadata = dict.fromkeys(["Creator", "Date", "Format", "Type"])
-    axes.figure.savefig(text, format="svg", transparent=True, metadata=metadata)
+    axes.figure.savefig(text, format="svg", transparent=True, metadata=metadata)  # type: ignore[union-attr]
     svg = re.sub(r'(?s)^.*?<svg [^>]*(viewBox="[^"]*")[^>]*>', r"<svg \1>", text.getvalue())
     return re.sub(r"\s*\n\s*", " ", re.sub(r'<g id="[^"]*"', "<g", svg)).strip()
