@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from rulec.codegen.passes.branches import Branch
 from rulec.rules.conditions import tighten
-from rulec.rules.grid import simplify
+from rulec.rules.grid import redundancies, simplify
 from rulec.rules.model import RuleList
 
 
@@ -16,4 +16,10 @@ def prune(rules: RuleList) -> tuple[Branch, ...]:
     """One branch for each rule. It decides the same rows as the rule."""
     folded = tuple(replace(rule, conditions=tighten(rule.conditions)) for rule in rules.rules)
     shorter = simplify(replace(rules, rules=folded), stored=True)
-    return tuple(Branch(rule.conditions, number) for number, rule in enumerate(shorter.rules, 1))
+    # `simplify` leaves each rule a condition, even the one that takes all remaining rows.
+    found = redundancies(shorter, stored=True)
+    idle = {number for number, condition in found.idle if shorter.outcomes[number].conditions == (condition,)}
+    return tuple(
+        Branch(() if number in idle else rule.conditions, number)
+        for number, rule in enumerate(shorter.rules, 1)
+    )
