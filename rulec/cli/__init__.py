@@ -1,10 +1,12 @@
 """The command line. `commands` declares it, and each command's work is in the module of its name."""
 
+import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TextIO
 
 import click
 
@@ -26,8 +28,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             sys.stdout.flush()
         return status
     except click.ClickException as error:
-        error.show()
-        return BAD_INPUT
+        error.show(usage := io.StringIO())
+        return _stop(BAD_INPUT, usage.getvalue().rstrip())
     except KeyboardInterrupt:
         return _stop(INTERRUPTED, "Interrupted.")
     except BrokenPipeError:
@@ -52,10 +54,17 @@ def _run(arguments: list[str]) -> int:
 
 
 def _stop(status: int, message: str) -> int:
-    for stream, text in ((sys.stdout, ""), (sys.stderr, message and terminal.plain(message) + "\n")):
-        try:
-            print(text, end="", file=stream, flush=True)
-        except OSError:
-            with suppress(OSError):  # or Python would fail on the same bytes again as it exits
-                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    with _unless_broken(sys.stdout):
+        sys.stdout.flush()
+    with _unless_broken(sys.stderr):
+        if message:
+            terminal.complain(message)
     return status
+
+
+@contextmanager
+def _unless_broken(stream: TextIO) -> Iterator[None]:
+    try:
+        yield
+    except OSError:  # Python would fail on the same bytes again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,4 +1,4 @@
-"""The commands and their options. Only click is imported until one runs, so help and usage errors are quick."""
+"""The commands and their options. Only click loads until one runs, so help and usage errors are quick."""
 
 from importlib import import_module
 from typing import Any
@@ -162,15 +162,19 @@ def verify() -> None:
 @click.argument("old", type=PATH)
 @click.argument("new", type=PATH)
 @click.option("--data", metavar="DATA", help="Count the rows of this table that change label.")
+@click.option("--check", is_flag=True, help="Exit with 1 if an answer or the interface changes.")
+@options.as_json
 @options.reading
 def diff() -> None:
-    """Show what changed between two rule files, or prove that nothing did."""
+    """Show what an edit changes, or prove it changes nothing."""
 
 
 @rulec.command()
 @options.rules
 @options.data
-@click.option("--target", metavar="COL", help="The column that holds the labels.")
+@click.option(
+    "--target", metavar="COL", help="The column of labels. [default: the one that holds the rules']"
+)
 @click.option("-o", "--output", type=PATH, default="report.html", show_default=True, metavar="HTML")
 @options.reading
 @options.force

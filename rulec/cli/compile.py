@@ -18,7 +18,7 @@ def run(path: Path, to: str, output: Path | None, options: dict[str, Any], check
         rules.require_fresh()
     source = codegen.compile(rules, to, **options)
     if not output:
-        terminal.emit(source.encode())
+        terminal.Bytes().write(source.encode())
     elif check:
         return _check(output, source)
     else:

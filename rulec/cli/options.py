@@ -77,6 +77,15 @@ reading = several(
     member(
         "reading", "--missing", multiple=True, metavar="TEXT", help="A marker of missing values. Repeatable."
     ),
+    member(
+        "reading",
+        "--skip",
+        type=click.IntRange(1),
+        multiple=True,
+        metavar="LINE",
+        help="Leave a line out. Repeatable.",
+    ),
+    member("reading", "--keep-spaces", is_flag=True, help="Do not trim the text in cells."),
     member("reading", "--sheet", metavar="NAME", help="The sheet of an Excel workbook."),
 )
 
@@ -103,7 +112,6 @@ mining = several(
     member(
         "mining",
         "--type",
-        "types",
         multiple=True,
         metavar="COL=TYPE",
         help="Declare a column as category, bool, float32, int16? and so on. Repeatable.",

@@ -11,7 +11,6 @@ def run(path: Path) -> int:
     rules = rulefile.load(path)
     views.show_rules(rules)
     if rules.current_scores:
-        terminal.say()
         views.show_scores(rules, rules.current_scores)
     if findings := _findings(rules):
         terminal.say("\n" + "\n".join(findings))
@@ -24,8 +23,6 @@ def _findings(rules: RuleList) -> list[str]:
     if not unused.complete:
         findings.append("The list is too intricate to search in full, so more rules may be shadowed.")
     if rules.stale or (rules.scores and not rules.current_scores):
-        findings.append(
-            f"The {'figures marked stale' if rules.stale else 'scores'} were measured before the rules were edited. "
-            "Measure again with `rulec score RULES DATA --target COL --update`."
-        )
+        outdated = "figures marked stale" if rules.stale else "scores"
+        findings.append(f"The {outdated} were measured before the rules were edited. {views.REMEASURE}")
     return findings

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,8 @@ from rulec.rules.display import printable
 if TYPE_CHECKING:
     from rich.status import Status
 
+PASSWORD = re.compile(r"(\w:/+[^/:\s]*:).*(?=@)|([?&;](?:password|passwd|pwd)=)[^&\s]*", re.IGNORECASE)
+
 
 def plain(text: str) -> str:
     """`text` with nothing left in it that a terminal would obey, but the line ends."""
@@ -19,24 +22,29 @@ def plain(text: str) -> str:
 
 
 def say(text: str = "") -> None:
-    """Print a result for people."""
-    _notices.pause()
-    print(plain(text))
-
-
-def emit(content: bytes) -> None:
-    """Print a result for programs: UTF-8 with these line ends, whatever the locale."""
-    if sys.stdout.isatty():
-        _notices.pause()
-        print(plain(content.decode()), end="")
-    else:
-        sys.stdout.buffer.write(content)
+    """Print a result."""
+    say_styled(plain(text))
 
 
 def say_styled(text: str) -> None:
     """Print what rich has laid out from plain text."""
     _notices.pause()
     print(text)
+
+
+def complain(text: str) -> None:
+    """Print an error. It may quote an argument, and so a URL that was put in the wrong place."""
+    print(PASSWORD.sub(r"\1\2***", plain(text)), file=sys.stderr, flush=True)
+
+
+class Bytes:
+    """Standard output for a program to read: UTF-8 with these very line ends, whatever the locale."""
+
+    def write(self, content: bytes) -> None:
+        if sys.stdout.isatty():
+            say(content.decode().removesuffix("\n"))
+        else:
+            sys.stdout.buffer.write(content)
 
 
 @contextmanager
@@ -47,6 +55,7 @@ def session() -> Iterator[None]:
             stream.reconfigure(errors="backslashreplace")
     log = logging.getLogger("rulec")
     level = log.level
+    _notices.given.clear()
     log.setLevel(logging.INFO)
     log.addHandler(_notices)
     try:
@@ -60,12 +69,18 @@ def session() -> Iterator[None]:
 class _Notices(logging.Handler):
     """A warning is a line that stays. Progress stands beside a spinner, or on lines of its own in a log."""
 
-    spinner: "Status | None" = None
+    def __init__(self) -> None:
+        super().__init__()
+        self.spinner: Status | None = None
+        self.given: set[str] = set()  # a file that is read twice would repeat its notices
 
     def emit(self, record: logging.LogRecord) -> None:
         text = plain(record.getMessage())
         if record.levelno < logging.WARNING and sys.stderr.isatty():
             return self._spin(text)
+        if text in self.given:
+            return
+        self.given.add(text)
         line = text if record.levelno < logging.WARNING else f"Note: {text}"
         if self.spinner:
             self.spinner.console.out(line, highlight=False)

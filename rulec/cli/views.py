@@ -2,7 +2,8 @@
 
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from rich.cells import cell_len
@@ -19,6 +20,7 @@ GAP = 2
 NARROWEST = 30  # for the last column; below this the terminal wraps lines, and nothing is cut off
 PIPED = 1000  # so that a rule stays on one line, for grep and diff
 
+REMEASURE = "Measure again with `rulec score RULES DATA --target COL --update`."
 ROWS = {
     "held-out": "Held-out scores, on {} rows that did not choose the rules",
     "training": "Training scores, on the {} rows that were mined; expect lower ones on new rows",
@@ -30,9 +32,18 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
+def section(title: str) -> None:
+    terminal.say("\n" + title)
+
+
+def show_files(paths: Iterable[Path]) -> None:
+    section("Wrote")
+    terminal.say("\n".join(f"  {path}" for path in paths))
+
+
 def show_rules(rules: RuleList) -> None:
-    subject = "the label given" if rules.positive is None else repr(rules.positive)
-    terminal.say(f"{rules.name}: {counted(len(rules.rules), 'rule')}, {counted(rules.size, 'comparison')}\n")
+    subject = "the rule's own label" if rules.positive is None else repr(rules.positive)
+    section(f"{rules.name}: {counted(len(rules.rules), 'rule')}, {counted(rules.size, 'comparison')}")
     lines = display.lines(rules)
     figures = [key for key in ("probability", "coverage") if any(getattr(line, key) for line in lines)]
     keys = ["rule", "then", *figures, "when"]
@@ -40,11 +51,11 @@ def show_rules(rules: RuleList) -> None:
     if "probability" in figures:
         trained = rules.scores and rules.scores.source == "training"
         origin = ", measured on the training rows" if trained else ""
-        terminal.say(f"\nThe first rule that fires decides. Probability is that of {subject}{origin}.")
+        terminal.say(f"  The first rule that fires decides. Probability is that of {subject}{origin}.")
 
 
 def show_scores(rules: RuleList, scores: Scores) -> None:
-    terminal.say(ROWS[scores.source].format(f"{scores.rows:,.0f}") + "\n")
+    section(ROWS[scores.source].format(f"{scores.rows:,.0f}"))
     _table(
         ["Score" if rules.positive is None else f"For {rules.positive!r}", "Value", "95% interval"],
         [
@@ -57,6 +68,7 @@ def show_scores(rules: RuleList, scores: Scores) -> None:
 def show_confusion(rules: RuleList, scores: Scores) -> None:
     labels = list(map(str, rules.labels))
     rows = [[label, *(f"{n:,}" for n in row)] for label, row in zip(labels, scores.confusion, strict=True)]
+    section("Confusion matrix")
     _table(["Actual \\ predicted", *labels], rows)
 
 

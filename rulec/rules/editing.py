@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from hashlib import sha256
 from typing import Any
 
 import tomlkit
@@ -14,6 +15,7 @@ from rulec.rules.errors import RulecError
 from rulec.rules.model import RuleList
 
 BYTE_ORDER_MARK = "\ufeff"
+COPIED = "# Copied by rulec"
 RULE_START = re.compile(r"^(?=[ \t]*\[\[[ \t]*rule[ \t]*\]\])", re.MULTILINE)
 
 
@@ -22,11 +24,36 @@ def with_figures(text: str, rules: RuleList) -> str:
 
     Whether the file counts as edited does not change.
     """
-    mark = BYTE_ORDER_MARK * text.startswith(BYTE_ORDER_MARK)
-    line_end = next((end for end in ("\r\n", "\r") if end in text), "\n")
-    text = text.removeprefix(mark).replace("\r\n", "\n").replace("\r", "\n")
-    text = _rewritten(text, rules) if rulefile.is_edited(text) else rulefile.dumps(rules)
-    return mark + text.replace("\n", line_end)
+    plain = _plain(text)
+    return _saved_like(text, _rewritten(plain, rules) if rulefile.is_edited(plain) else rulefile.dumps(rules))
+
+
+def as_copy(text: str) -> str:
+    """A person's rule file, marked so that a newer copy may replace this one until it is edited in turn."""
+    plain = _plain(text)
+    if not rulefile.is_edited(plain):
+        return text
+    body = plain.partition("\n")[2] if plain.startswith(COPIED) else plain
+    return _saved_like(text, f"{_copy_line(body)}\n{body}")
+
+
+def is_copy(text: str) -> bool:
+    """Whether `text` is just what `as_copy` gave."""
+    first, _, body = _plain(text).partition("\n")
+    return first == _copy_line(body)
+
+
+def _copy_line(body: str) -> str:
+    return f"{COPIED} ({sha256(body.encode()).hexdigest()[:8]}) from the file given with --rules."
+
+
+def _plain(text: str) -> str:
+    return text.removeprefix(BYTE_ORDER_MARK).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _saved_like(original: str, plain: str) -> str:
+    line_end = next((end for end in ("\r\n", "\r") if end in original), "\n")
+    return BYTE_ORDER_MARK * original.startswith(BYTE_ORDER_MARK) + plain.replace("\n", line_end)
 
 
 def _rewritten(text: str, rules: RuleList) -> str:
@@ -38,18 +65,18 @@ def _rewritten(text: str, rules: RuleList) -> str:
             f"the figures cannot be replaced in a file laid out like this one: {error}."
         ) from None
     new = rulefile.document(rules)
-    _copy(new, parts[0], "default", [f"default_{key}" for key in rulefile.FIGURES])
+    _set(new, parts[0], "default", [f"default_{key}" for key in rulefile.FIGURES])
     tables = [table for part in parts for table in part.get("rule", ())]
     for figures, table in zip(new.get("rule", ()), tables, strict=True):
-        _copy(figures, table, "then", rulefile.FIGURES)
+        _set(figures, table, "then", rulefile.FIGURES)
     if scores := next((part["scores"] for part in parts if "scores" in part), None):
-        _copy(new["scores"], scores, "source", rulefile.SCORES)
+        _set(new["scores"], scores, "source", rulefile.SCORES)
     else:
         parts.append(tomlkit.parse("\n" + tomlkit.dumps({"scores": new["scores"]})))
     return "".join(map(tomlkit.dumps, parts))
 
 
-def _copy(new: Mapping[str, Any], table: Any, first: str, keys: Iterable[str]) -> None:
+def _set(new: Mapping[str, Any], table: Any, first: str, keys: Iterable[str]) -> None:
     """Give `keys` in `table` their new values. An absent one goes below the one before it, or `first`."""
     above = first
     for key in keys:

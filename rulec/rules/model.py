@@ -175,8 +175,12 @@ class RuleList:
         fits = scores and scores.seal == self.fingerprint and len(scores.confusion) == len(self.labels)
         return scores if fits else None
 
+    @property
+    def stale_probabilities(self) -> list[int]:
+        return [number for number in self.stale if self.outcomes[number].probability is not None]
+
     def require_fresh(self) -> None:
-        if stale := [number for number in self.stale if self.outcomes[number].probability is not None]:
+        if stale := self.stale_probabilities:
             first = min(stale, key=lambda number: number or len(self.outcomes))
             later = f" and {len(stale) - 1} after it" if len(stale) > 1 else ""
             raise RulecError(

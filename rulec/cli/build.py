@@ -1,0 +1,164 @@
+"""rulec build"""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from rulec import codegen, engines, verifier
+from rulec.cli import data, measuring, mine, outputs, terminal, views
+from rulec.cli.data import file, file_or_database, refuse_options
+from rulec.cli.mine import Found
+from rulec.codegen import profiles
+from rulec.rules import editing, figures, rulefile
+from rulec.rules.errors import RulecError
+from rulec.rules.files import write_together
+from rulec.rules.model import RuleList
+
+log = logging.getLogger(__name__)
+
+RULES, REPORT = "rules.toml", "report.html"
+SAMPLE = 10_000  # rows of a database table to verify on
+
+
+def run(
+    data: str,
+    target: str,
+    output: Path,
+    mining: dict[str, Any],
+    reading: dict[str, Any],
+    force: bool,
+    to: Sequence[str] = (),
+    path: Path | None = None,
+    test: str | None = None,
+    weight: str | None = None,
+    table: str | None = None,
+    where: str | None = None,
+) -> int:
+    targets = to or ("c", "python", engines.dialect_of(data) if engines.is_url(data) else "sqlite")
+    saved, inputs = output / RULES, [data, test, path, mining.get("keep")]
+    if path:
+        refuse_options(mining, "mining, which --rules replaces")
+    known = rulefile.load(path) if path else mine.replaced(saved, force)
+
+    def check_outputs(name: str) -> None:
+        code = [output / (name + profiles.for_target(each).suffix) for each in targets]
+        outputs.check([*code, output / REPORT], inputs, force=force)
+        if path and outputs.same_file(saved, path):
+            _check_in_place(path, force)
+        else:
+            outputs.check([saved], inputs, force=force or bool(path and _is_copy(saved)))
+
+    check_outputs(mining.get("name", known.name if known else "model"))
+    source = file_or_database(data, reading, table, where, weight)
+    later = file(test, reading) if test else None
+    if path and known:
+        found, text = _given(known, path, saved, source, target, weight, later, force)
+    else:
+        found = mine.find(source, target, mining, weight, later, known, force)
+        text = rulefile.dumps(found.rules)
+
+    rules = found.rules
+    names = {each: codegen.file_name(rules, each) for each in targets}
+    home = source.dialect if isinstance(source, engines.Source) else None
+    code = {
+        name: codegen.compile(rules, each, **({"table": table} if each == home else {}))
+        for each, name in names.items()
+    }
+    database: dict[str, Any] = {"db": data, "table": table} if home in targets else {}
+    verdict = verifier.verify(rules, code, data=found.table, target=found.target, **database)
+    if verdict.failed:
+        _show(found, verdict)
+        terminal.say(f"\nNothing was written to {output}, because a check failed.")
+        return 1
+
+    page = _page(found, verdict, names, target)
+    texts = {saved: text, **{output / name: source for name, source in code.items()}, output / REPORT: page}
+    check_outputs(rules.name)  # again, since the work took a while
+    written = {path: text for path, text in texts.items() if text is not None}
+    write_together(written)
+    _point_out_leftovers(output, {rules.name, (known or rules).name}, set(texts))
+    _show(found, verdict)
+    views.show_files(written)
+    return 0
+
+
+def _check_in_place(path: Path, force: bool) -> None:
+    if rulefile.load(path).stale and not force:
+        raise RulecError(
+            f"{path} needs new figures after its edit, but is an input of this command. Pass --force to "
+            "store them in it (your rules and comments stay), or choose another output."
+        )
+
+
+def _is_copy(path: Path) -> bool:
+    return path.is_file() and editing.is_copy(path.read_bytes().decode(errors="replace"))
+
+
+def _given(
+    rules: RuleList,
+    path: Path,
+    saved: Path,
+    source: data.File | engines.Source,
+    target: str,
+    weight: str | None,
+    test: data.File | None,
+    force: bool,
+) -> tuple[Found, str | None]:
+    """The user's rules measured on `source`, and the text of their file, unless it stays as it is."""
+    if isinstance(source, engines.Source):
+        measured = measuring.measure(rules, source, target, weight)
+        with source.open() as relation:
+            rows = relation.sample(
+                [*rules.features_read, figures.target_feature(target, rules.labels)], SAMPLE
+            )
+    else:
+        rows = source.read(**measuring.columns(rules, source, target, weight))
+        measured = measuring.measure_pieces(rules, [rows], target, weight, str(source))
+    assert measured.scores
+    weights = None if weight is None else data.weights(weight, rows[weight])
+    in_place = outputs.same_file(saved, path)
+    untouched, own = in_place and not force, rules.current_scores
+    # Figures from rows that mining did not see are better than new ones from the rows that it did.
+    if own and own.source != measured.scores.source == "training" and not rules.stale:
+        found = Found(rules, (measured.scores, own), rows, rows[target], weights)
+    else:
+        found = Found(rules if untouched else measured, (measured.scores,), rows, rows[target], weights)
+    if test:
+        found = mine.tested(found, test, target, weight)
+    if untouched:
+        log.warning("%s and its probabilities stay as they are. --force stores new figures in it.", path)
+        return found, None
+    text = measuring.with_new_figures(path, found.rules)
+    return found, text if in_place else editing.as_copy(text)
+
+
+def _page(found: Found, verdict: verifier.Verdict, files: dict[str, str], target: str) -> str:
+    log.info("Writing the report")
+    from rulec import report
+
+    return report.render(
+        found.rules,
+        found.table,
+        found.target,
+        verdict=verdict,
+        curve=found.curve,
+        files=files,
+        scores=found.scores[-1] if found.scores else None,
+        target_name=target,
+        weights=found.weights,
+    )
+
+
+def _point_out_leftovers(folder: Path, names: set[str], current: set[Path]) -> None:
+    suffixes = [profiles.for_target(target).suffix for target in profiles.targets()]
+    for path in sorted({folder / (name + suffix) for name in names for suffix in suffixes} - current):
+        if path.exists():
+            log.warning("%s is not from this build, so it may hold other rules.", path)
+
+
+def _show(found: Found, verdict: verifier.Verdict) -> None:
+    mine.show(found)
+    views.section("Verification")
+    lines = "\n".join([*map(str, verdict.checks), *verdict.notes]).splitlines()
+    terminal.say("\n".join(f"  {line}" for line in lines))

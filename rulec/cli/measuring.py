@@ -1,0 +1,119 @@
+"""Measuring rules on a user's table, and telling whether it is the one that was mined."""
+
+import logging
+from collections.abc import Iterable
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rulec import engines, tables
+from rulec.cli import data
+from rulec.rules import figures, rulefile, training
+from rulec.rules.columns import Table
+from rulec.rules.errors import RulecError, listing, within
+from rulec.rules.features import Feature
+from rulec.rules.model import RuleList, Training
+from rulec.rules.scores import Source
+
+log = logging.getLogger(__name__)
+
+
+def measure(rules: RuleList, source: data.File | engines.Source, target: str, weight: str | None) -> RuleList:
+    """`rules` with every figure measured again, in constant memory."""
+    if isinstance(source, data.File):
+        pieces = source.batches(**columns(rules, source, target, weight))
+        return measure_pieces(rules, pieces, target, weight, str(source))
+    counts = engines.tally(source, rules, target)
+    _require_rows(counts, target)
+    if rules.training == database_training(source):
+        return figures.measured(rules, counts, "training")
+    if rules.training:
+        log.warning("These are test scores only if the table has none of the rows that were mined.")
+    return figures.measured(rules, counts, "test")
+
+
+def database_training(source: engines.Source) -> Training:
+    """Rows that stay in a database cannot be summed up here, so they are known by how they were asked for."""
+    asked = ascii((source.dialect, (source.table or "").lower(), source.where))
+    return Training((), sha256(asked.encode()).hexdigest()[:16])
+
+
+def columns(rules: RuleList, file: data.File, target: str, weight: str | None = None) -> dict[str, Any]:
+    """What to ask the reader for. The columns that identify the mined table may be absent from another."""
+    if any(feature.name == target for feature in rules.features_read):
+        raise RulecError(f"the target must not be an input of the rules, but they read {target!r}.")
+    declared = {feature.name: feature for feature in rules.features}
+    marks = rules.training.columns if rules.training else ()
+    if undeclared := set(marks) - set(declared):  # an edit has removed them, so their values show their kind
+        found = file.read(drop=set(file.names()) - undeclared).columns
+        declared |= {name: Feature(name, c.kind.replace("number", "float64")) for name, c in found.items()}
+    weights = [] if weight is None else [Feature(weight, "float64")]
+    return {
+        "features": [*weights, *rules.features_read, figures.target_feature(target, rules.labels)],
+        "optional": [declared[name] for name in marks if name in declared],
+    }
+
+
+def measure_pieces(
+    rules: RuleList, pieces: Iterable[Table], target: str, weight: str | None, name: str
+) -> RuleList:
+    """As `measure`, from tables that were read with `columns` from the file called `name`."""
+    counts = np.zeros((len(rules.outcomes), len(rules.labels)))
+    unseen = tables.Unseen(rules.features_read)
+    total, unlabelled, squares = 0, 0, 0.0
+    for piece in pieces:
+        with within(name):
+            truth = figures.label_indices(piece[target], rules.labels)
+            weights = np.ones(len(piece)) if weight is None else data.weights(weight, piece[weight])
+        counts += figures.tally(rules, rules.first_match(piece), truth, weights)
+        squares += np.square(weights[truth >= 0]).sum()
+        unlabelled += int((truth < 0).sum())
+        total += checksum(rules, piece, target)
+        unseen.add(piece)
+    _require_rows(counts, target)
+    if unlabelled:
+        log.warning(f"Rows without a label are left out: {unlabelled:,}.")
+    unseen.report()
+    # Scaled to the number of equal rows that would tell as much, on which the intervals rest.
+    return figures.measured(rules, counts * (counts.sum() / squares), source_of(rules, total))
+
+
+def checksum(rules: RuleList, rows: Table, target: str) -> int:
+    mined = rules.training
+    if not mined or not set(mined.columns) <= set(rows.columns):
+        return 0
+    return training.checksum([rows[name] for name in mined.columns], rows[target])
+
+
+def source_of(rules: RuleList, checksum: int) -> Source:
+    return "training" if rules.training and rules.training.digest == training.digest(checksum) else "test"
+
+
+def with_new_figures(path: Path, rules: RuleList) -> str:
+    """The text of the rule file at `path`, with the figures of `rules`."""
+    from rulec.rules import editing
+
+    now = rulefile.load(path) if path.is_file() else None
+    if not now or (now.fingerprint, now.features, now.name) != (
+        rules.fingerprint,
+        rules.features,
+        rules.name,
+    ):
+        raise RulecError(f"{path} must be a file that stays the same while it is measured. Run this again.")
+    if idle := [
+        number
+        for number, rule in enumerate(rules.outcomes)
+        if rule.coverage == 0 and rule.probability is None
+    ]:
+        log.warning(
+            f"A rule that decides no row gets no probability, so it counts as certain: {listing(idle)}."
+        )
+    with within(str(path)):
+        return editing.with_figures(path.read_bytes().decode(), rules)
+
+
+def _require_rows(counts: np.ndarray, target: str) -> None:
+    if not counts.any():
+        raise RulecError(f"scoring needs rows with a label in {target!r}, but none counts. Check the table.")

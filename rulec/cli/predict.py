@@ -1,0 +1,52 @@
+"""rulec predict"""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from rulec import tables
+from rulec.cli import outputs, terminal
+from rulec.cli.data import file
+from rulec.rules import rulefile
+from rulec.rules.errors import listing
+from rulec.rules.files import replacing
+from rulec.rules.model import RuleList
+
+log = logging.getLogger(__name__)
+
+
+def run(
+    path: Path, data: str, output: Path | None, carry: bool, prefix: str, reading: dict[str, Any], force: bool
+) -> int:
+    rules = rulefile.load(path)
+    outputs.check([output] if output else [], [path, data], force=force)
+    source = file(data, reading)
+    if stale := rules.stale_probabilities:
+        log.warning(
+            f"An edit has made the probability of these rules stale, so it is left empty: {listing(stale)}. "
+            "Measure again with `rulec score RULES DATA --target COL --update`."
+        )
+        rules = _WithBlanks(**{name: getattr(rules, name) for name in rules.__dataclass_fields__})
+
+    def write(out: Any) -> None:
+        tables.write_predictions(rules, source.location, source.options, out, carry=carry, prefix=prefix)
+
+    if output:
+        log.info("Predicting")
+        with replacing(output) as draft, draft.open("wb") as out:
+            write(out)
+    else:
+        write(terminal.Bytes())
+    return 0
+
+
+class _WithBlanks(RuleList):
+    """A list that gives empty text for a stale probability, where another refuses."""
+
+    def require_fresh(self) -> None:
+        pass
+
+    @property
+    def probabilities(self) -> tuple[Any, ...]:  # type: ignore[override]
+        stale = set(self.stale_probabilities)
+        return tuple("" if number in stale else share for number, share in enumerate(super().probabilities))

@@ -1,0 +1,48 @@
+"""rulec verify"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rulec import verifier
+from rulec.cli import measuring, terminal
+from rulec.cli.data import file
+from rulec.rules import rulefile
+from rulec.rules.errors import within
+
+TRAINED = "This is the table that was mined, so these are training scores; expect lower ones on new rows."
+
+
+def run(
+    path: Path,
+    files: Sequence[Path],
+    on: Sequence[str],
+    data: str | None,
+    target: str | None,
+    truth: Path | None,
+    options: dict[str, Any],
+    as_json: bool,
+    reading: dict[str, Any],
+) -> int:
+    rules = rulefile.load(path)
+    with within(str(path)):
+        rules.require_fresh()
+    true_rules = rulefile.load(truth) if truth else None
+    rows = None
+    if data is not None:
+        source = file(data, reading)
+        wanted = (
+            {"features": rules.features_read} if target is None else measuring.columns(rules, source, target)
+        )
+        wanted["features"] = [*(true_rules.features_read if true_rules else ()), *wanted["features"]]
+        rows = source.read(**wanted)
+    verdict = verifier.verify(rules, files, on=on, data=rows, target=target, truth=true_rules, **options)
+    source = None
+    if rows is not None and target is not None:
+        source = measuring.source_of(rules, measuring.checksum(rules, rows, target))
+    if source == "training":
+        verdict = replace(verdict, notes=(*verdict.notes, TRAINED))
+    terminal.say(json.dumps(verdict.as_dict() | {"source": source}, indent=2) if as_json else str(verdict))
+    return 0 if verdict.passed else 1
