@@ -31,7 +31,8 @@ def rule_scores(
     """Score `rules` against the true rules `gts`, pair by pair. `metrics` defaults to "fscore".
 
     The result is float32, of shape (metrics,), or (pairs, metrics) without `average`. All metrics but "crq"
-    compare which of `allFeatures` the two rules read. There 0/0 is 1 if they read the same ones, and else 0.
+    compare which of `allFeatures` the two rules read. There 0/0 is 1 if they read the same ones, and else 0,
+    except that "auc", a mean of two shares, leaves out one that is 0/0.
     """
     names = ["fscore"] if metrics is None else [metrics] if isinstance(metrics, str) else list(metrics)
     for name in names:
@@ -73,11 +74,13 @@ def set_scores(pairs: Sequence[Pair], features: Iterable[str]) -> dict[str, np.n
     def share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
         return np.divide(part, whole, out=same.astype(float), where=whole > 0)
 
+    others = len(known) - true
+    recall, specificity = share(both, true), share(others - found + both, others)
     return {
         "fscore": share(2 * both, true + found),
         "prec": share(both, found),
-        "rec": share(both, true),
-        "auc": (share(both, true) + share(len(known) - true - found + both, len(known) - true)) / 2,
+        "rec": recall,
+        "auc": share(recall * (true > 0) + specificity * (others > 0), np.sign(true) + np.sign(others)),
         "cs": share(both, np.sqrt(true * found)),
     }
 

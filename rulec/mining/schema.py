@@ -131,7 +131,7 @@ def _usual_form(column: Column) -> Column:
 
 
 def _declared(name: str, column: Column, type: str, given: bool) -> tuple[Column, Feature]:
-    if type == "category":
+    if type.removesuffix("?") == "category":
         return _category(name, column)
     if type == "number" or not given:
         column = column.conform(Feature(name, "bool" if type == "bool" else "float64"))

@@ -27,9 +27,12 @@ DATE = re.compile(
 )
 CLOCK_WORDS = {"at", "created", "date", "datetime", "epoch", "time", "timestamp", "ts", "unix", "updated"}
 COUNTER_WORDS = CLOCK_WORDS | {
-    *("batch", "clock", "counter", "cumulative", "day", "elapsed", "hours", "id", "index", "millis"),
-    *("odometer", "row", "seconds", "seq", "sequence", "serial", "t", "tick", "ticks", "uptime"),
+    *("batch", "clock", "count", "counter", "cumulative", "cycle", "cycles", "day", "elapsed", "frame"),
+    *("hours", "id", "index", "millis", "number", "odometer", "row", "sample", "seconds", "seq", "sequence"),
+    *("serial", "step", "t", "tick", "ticks", "total", "uptime"),
 }
+# Where moments of our time lie as numbers: Unix time from seconds to nanoseconds, yyyymmdd and yyyymmddhhmmss.
+MOMENTS = (*((8e8 * unit, 4e9 * unit) for unit in (1, 1e3, 1e6, 1e9)), (1.9e7, 2.1e7), (1.9e13, 2.1e13))
 
 
 def left_out(table: Table, chosen: Collection[str]) -> dict[str, str]:
@@ -53,7 +56,7 @@ def _reason(name: str, column: Column) -> str | None:
     if column.kind == "bool":
         return None
     words = {word.lower() for word in re.findall("[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
-    if words & CLOCK_WORDS and _is_unix_time(_present(column)):
+    if words & CLOCK_WORDS and _are_moments(_present(column)):
         return TIMESTAMPS
     if _never_falls(_present(column[:HEAD])) and _is_counter(_present(column), bool(words & COUNTER_WORDS)):
         return COUNTER
@@ -87,7 +90,7 @@ def _is_counter(values: np.ndarray, named_so: bool) -> bool:
     rises = np.count_nonzero(steps)
     if rises + 1 < FEW:
         return False
-    if named_so or _is_unix_time(values):
+    if named_so or _are_moments(values):
         return True
     # Sorted measurements have fractions or ties, or else thin out towards an end of their range.
     if rises < 0.95 * len(steps) or (steps % 1).any():
@@ -96,10 +99,9 @@ def _is_counter(values: np.ndarray, named_so: bool) -> bool:
     return bool(max(paces) <= 3 * max(min(paces), 2))
 
 
-def _is_unix_time(values: np.ndarray) -> bool:
-    """Whether all lie between 1995 and 2096, in seconds or in milli-, micro- or nanoseconds."""
+def _are_moments(values: np.ndarray) -> bool:
     least, greatest = float(values.min()), float(values.max())
-    return any(8e8 * unit <= least and greatest <= 4e9 * unit for unit in (1, 1e3, 1e6, 1e9))
+    return any(start <= least and greatest <= end for start, end in MOMENTS)
 
 
 def _never_falls(values: np.ndarray) -> bool:

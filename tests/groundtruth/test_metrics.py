@@ -64,7 +64,7 @@ def test_rules_on_no_or_all_features_score_by_the_formulas(case):
     same = float(case["gt"].keys() == case["candidate"].keys())
     expected = {name: same if value is None else value for name, value in case["by_definition"].items()}
     if case["by_definition"]["auc"] is None:  # the mean of two shares, of which one is 0/0
-        expected["auc"] = {"x3": 0.25 / 2, "x4": 0.25 / 2, "x8": 0.75 / 2}.get(case["id"], 1)
+        expected["auc"] = {"x3": 0.25, "x4": 0.25, "x8": 0.75}.get(case["id"], 1)
     assert scores(case, list(expected)) == pytest.approx(expected)
 
 

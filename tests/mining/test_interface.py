@@ -3,9 +3,11 @@ from dataclasses import replace
 import pytest
 
 from rulec import RulecError
-from rulec.mining.interface import keep_interface
+from rulec.mining.interface import inherit, keep_interface
 from rulec.mining.schema import declare, widen
+from rulec.mining.settings import Settings
 from rulec.rules import figures
+from rulec.rules.columns import Column
 from rulec.rules.features import Feature
 from rulec.rules.frames import infer_table
 from rulec.rules.model import Rule, RuleList
@@ -112,3 +114,33 @@ def test_a_change_that_would_break_callers_needs_force(change, message, caplog):
     assert message in str(refusal.value)
     again(**change, force=True)
     assert message in caplog.text
+
+
+def inherited(columns, target, **given):
+    settings = Settings(previous=PREVIOUS, **given)
+    return inherit(settings, infer_table(columns), Column.of(target))
+
+
+def test_the_previous_name_and_positive_label_apply_unless_others_are_given():
+    settings = inherited(COLUMNS, ["fail", "fail", "ok"])
+    assert (settings.name, settings.positive) == ("press", "fail")
+    settings = inherited(COLUMNS, ["fail", "fail", "ok"], name="mill", positive="ok")
+    assert (settings.name, settings.positive) == ("mill", "ok")
+    assert inherited(COLUMNS, [0, 1, 1]).positive is None
+
+
+def test_a_column_that_was_brought_back_or_made_a_category_stays_so():
+    features = (Feature("hour", "int8"), Feature.declared("line", [2, 1]), Feature("door", "bool"))
+    table = infer_table({"hour": range(24), "line": [1, 2] * 12, "door": [0, 1] * 12, "row": range(24)})
+    settings = Settings(previous=replace(PREVIOUS, features=features, rules=()))
+    _, declared = declare(table, inherit(settings, table, Column.of(["ok", "fail"] * 12)).types)
+    assert [(f.name, f.kind) for f in declared] == [
+        ("hour", "number"),
+        ("line", "category"),
+        ("door", "bool"),
+    ]
+
+
+def test_a_kind_is_not_forced_on_a_column_that_lacks_it_or_was_given_another():
+    columns = {"rpm": ["high"] * 3, "grade": [None] * 3, "load": [1, 2, 3]}
+    assert inherited(columns, ["ok"] * 3, types={"load": "category"}).types == {"load": "category"}

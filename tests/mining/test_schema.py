@@ -72,6 +72,7 @@ def test_declared_types(cells, expected):
         ([1e300], "float64", "float64"),
         ([7.0, None, 2.0], "category", [2, 7]),
         ([True, False], "category", [0, 1]),
+        (["a", None], "category?", ["a"]),
         (pd.Categorical([30, 4]), "number", "int32"),
     ],
 )
@@ -121,6 +122,8 @@ LEFT_OUT = {
     "elapsed_s": np.arange(ROWS) / 10,
     "batchNumber": np.arange(ROWS) // 20,
     "created_at": RNG.integers(1.6e12, 1.7e12, ROWS),
+    "OrderDate": RNG.permutation(CLOCK.strftime("%Y%m%d").astype(int)),
+    "cycles": RNG.integers(0, 3, ROWS).cumsum(),
     "Product ID": [f"L{n}" for n in RNG.permutation(ROWS)],
     "remark": [f"the pump rattled on visit {n}" if n % 4 == 0 else "none" for n in range(ROWS)],
     "datetimes": CLOCK,
