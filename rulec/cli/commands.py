@@ -7,7 +7,7 @@ import click
 
 from rulec import __version__
 from rulec.cli import options
-from rulec.cli.options import PATH, SHARE, commas, member
+from rulec.cli.options import OUTPUT, PATH, SHARE, commas, member
 
 TARGETS = "c, python, sqlite, duckdb, postgres, mysql or spark"
 
@@ -36,7 +36,7 @@ def rulec() -> None:
 
 
 @rulec.command()
-@click.option("-o", "--output", type=PATH, default="rulec-demo", show_default=True, metavar="DIR")
+@click.option("-o", "--output", type=OUTPUT, default="rulec-demo", show_default=True, metavar="DIR")
 @options.force
 def demo() -> None:
     """Build a model from a table that ships with scikit-learn.
@@ -48,7 +48,7 @@ def demo() -> None:
 @rulec.command()
 @options.data
 @options.target
-@click.option("-o", "--output", type=PATH, required=True, metavar="DIR", help="The folder to write in.")
+@click.option("-o", "--output", type=OUTPUT, required=True, metavar="DIR", help="The folder to write in.")
 @commas("--to", metavar="TARGET,...", help=f"Any of {TARGETS}. [default: c,python,sqlite]")
 @click.option("--rules", "path", type=PATH, metavar="RULES", help="Use this rule file instead of mining.")
 @options.mining
@@ -67,7 +67,7 @@ def build() -> None:
 @rulec.command()
 @options.data
 @options.target
-@click.option("-o", "--output", type=PATH, required=True, metavar="RULES", help="The rule file to write.")
+@click.option("-o", "--output", type=OUTPUT, required=True, metavar="RULES", help="The rule file to write.")
 @options.mining
 @options.weight
 @options.database
@@ -90,7 +90,7 @@ def show() -> None:
 @rulec.command()
 @options.rules
 @options.data
-@click.option("-o", "--output", type=PATH, metavar="CSV", help="[default: standard output]")
+@click.option("-o", "--output", type=OUTPUT, metavar="CSV", help="[default: standard output]")
 @click.option("--carry", is_flag=True, help="Copy the input's columns in front of the answers.")
 @click.option("--prefix", default="", metavar="TEXT", help="Put this before the names of the three answers.")
 @options.reading
@@ -121,7 +121,7 @@ def score() -> None:
 @rulec.command()
 @options.rules
 @click.option("--to", required=True, metavar="TARGET", help=f"One of {TARGETS}.")
-@click.option("-o", "--output", type=PATH, metavar="FILE", help="[default: standard output]")
+@click.option("-o", "--output", type=OUTPUT, metavar="FILE", help="[default: standard output]")
 @member("options", "--form", metavar="FORM", help="SQL: select, filter, view or dbt. [default: select]")
 @member("options", "--table", metavar="NAME", help="SQL: the table to read. [default: data]")
 @member("options", "--prefix", metavar="TEXT", help="SQL: put this before the names of the three answers.")
@@ -175,7 +175,7 @@ def diff() -> None:
 @click.option(
     "--target", metavar="COL", help="The column of labels. [default: the one that holds the rules']"
 )
-@click.option("-o", "--output", type=PATH, default="report.html", show_default=True, metavar="HTML")
+@click.option("-o", "--output", type=OUTPUT, default="report.html", show_default=True, metavar="HTML")
 @options.reading
 @options.force
 def report() -> None:

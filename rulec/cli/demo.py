@@ -21,7 +21,7 @@ def run(output: Path, force: bool) -> int:
         )
     mine.replaced(output / build.RULES, force)
     write_together({path: table})
-    terminal.say("Breast Cancer Wisconsin (Diagnostic), by Wolberg, Street and Mangasarian: 569 tumours.")
+    terminal.say("Breast Cancer Wisconsin (Diagnostic), by Wolberg, Street and Mangasarian: 569 tumours.\n")
     if status := build.run(str(path), TARGET, output, mining={}, reading={}, force=force):
         return status
     rules, data = (shlex.quote(str(file)) for file in (output / build.RULES, path))

@@ -17,7 +17,7 @@ from rulec.rules.columns import Column, Table
 from rulec.rules.errors import RulecError, unknown, within
 from rulec.rules.features import TYPES
 from rulec.rules.files import write_together
-from rulec.rules.model import RuleList, check_name
+from rulec.rules.model import RuleList
 from rulec.rules.scores import Scores
 
 log = logging.getLogger(__name__)
@@ -91,8 +91,6 @@ def find(
     given["types"] = dict(map(_declaration, given.pop("type", ())))
     if "keep" in given:
         given["keep"] = rulefile.load(given["keep"])
-    if "name" in given:
-        check_name(given["name"])
     _require_one_role(target=[target], group=[group], weight=[weight], drop=drop, type=given["types"])
     if test and target not in (names := test.names()):
         with within(str(test)):

@@ -4,6 +4,7 @@ A bundle, such as `reading`, reaches its command as one dictionary of the option
 defaults are stated once, where they are used.
 """
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,13 @@ import click
 
 Decorator = Callable[[Any], Any]
 
-PATH = click.Path(path_type=Path, readable=False)
+
+class Output(click.Path):
+    """`absent/../data.csv` names no file now, but would once it is written. So it is spelled out at once."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        path = Path(value)
+        return Path(os.path.realpath(path)) if ".." in path.parts and not path.exists() else path
 
 
 class Share(click.FloatRange):
@@ -23,6 +30,8 @@ class Share(click.FloatRange):
         return share if share == share else self.fail(f"{value} is not a number.", param, ctx)
 
 
+PATH = click.Path(path_type=Path, readable=False)
+OUTPUT = Output()
 SHARE = Share(0, 1)
 
 

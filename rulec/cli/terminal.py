@@ -42,9 +42,9 @@ class Bytes:
 
     def write(self, content: bytes) -> None:
         if sys.stdout.isatty():
-            say(content.decode().removesuffix("\n"))
-        else:
-            sys.stdout.buffer.write(content)
+            return say(content.decode().removesuffix("\n"))
+        while content:  # under PYTHONUNBUFFERED a write may take only a part
+            content = content[sys.stdout.buffer.write(content) :]
 
 
 @contextmanager

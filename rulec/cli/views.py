@@ -43,7 +43,7 @@ def show_files(paths: Iterable[Path]) -> None:
 
 def show_rules(rules: RuleList) -> None:
     subject = "the rule's own label" if rules.positive is None else repr(rules.positive)
-    section(f"{rules.name}: {counted(len(rules.rules), 'rule')}, {counted(rules.size, 'comparison')}")
+    terminal.say(f"{rules.name}: {counted(len(rules.rules), 'rule')}, {counted(rules.size, 'comparison')}")
     lines = display.lines(rules)
     figures = [key for key in ("probability", "coverage") if any(getattr(line, key) for line in lines)]
     keys = ["rule", "then", *figures, "when"]
