@@ -60,9 +60,9 @@ def from_texts(texts: Sequence[str]) -> pa.Array:
     return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
 
 
-def from_positions(positions: np.ndarray) -> pa.Array:
-    buffer = pa.py_buffer(np.ascontiguousarray(positions, np.int64))
-    return pa.Array.from_buffers(pa.int64(), len(positions), [None, buffer])
+def take(array: pa.Array, rows: np.ndarray) -> pa.Array:
+    buffer = pa.py_buffer(np.ascontiguousarray(rows, np.int64))
+    return array.take(pa.Array.from_buffers(pa.int64(), len(rows), [None, buffer]))
 
 
 def _bits(array: pa.Array, buffer: int) -> np.ndarray:

@@ -76,7 +76,7 @@ class Column:
         """The category column `values[codes]`, missing at -1. `values` may repeat or be missing too."""
         if set(map(type, values)) <= {str} and len(set(values)) == len(values):
             return cls(codes, None, tuple(values))
-        plain = list(map(_plain, values))
+        plain = values if set(map(type, values)) <= {str, NoneType} else list(map(_plain, values))
         if len({int if type(value) is float else type(value) for value in plain} - {NoneType}) > 1:
             raise _mixture(plain)
         positions = dict(zip(dict.fromkeys(value for value in plain if value is not None), count()))

@@ -2,9 +2,10 @@
 
 import logging
 import re
-import unicodedata
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -12,15 +13,19 @@ import pyarrow.compute as pc
 
 from rulec.rules import arrow
 from rulec.rules.columns import Column
-from rulec.rules.errors import RulecError, listing
-from rulec.rules.features import Feature
-from rulec.tables import spellings
+from rulec.rules.errors import RulecError, listing, unknown
+from rulec.rules.features import TYPES, Feature
+from rulec.tables import numerals, spellings
 from rulec.tables.options import ReadOptions
-from rulec.tables.spellings import PADDING
+from rulec.tables.spellings import OTHER_MARK, PADDING
 
 log = logging.getLogger(__name__)
 
 FEW = 20  # distinct values; a column with more is a measurement rather than a set of codes
+STRAY_SHARE = 0.02  # words that are rarer than this among numbers are slips
+STRAY_WORDS = 5  # so are this few distinct ones among measurements
+
+Lines = Sequence[int] | np.ndarray
 
 
 @dataclass
@@ -33,131 +38,155 @@ class CellReader:
     mark: str | None = None
     noticed: set[str] = field(default_factory=set)
 
-    def declared(self, cells: pa.Array, lines: Sequence[int], feature: Feature) -> Column:
+    def declared(self, cells: pa.Array, lines: Lines, feature: Feature) -> Column:
         """The column as the kind that rules declare."""
         if feature.kind == "bool":
-            return self.booleans(cells, lines)
+            return self._booleans(cells, lines)
         if feature.kind == "number" or (feature.categories and type(feature.categories[0]) is int):
-            return self.numbers(cells, lines).conform(feature)
-        return self.text(cells, feature.positions)
+            return self._numbers(cells, lines).conform(feature)
+        return self._text(cells, feature.positions)
 
-    def inferred(self, cells: pa.Array, lines: Sequence[int], *, labels: bool = False) -> Column:
+    def chosen(self, cells: pa.Array, lines: Lines, declaration: str) -> Column:
+        """The column as the kind that the user has chosen with `--type`."""
+        if declaration == "category":
+            if (_matches(_trimmed(cells), "0|-?[1-9][0-9]{0,17}") | self._marked(cells)).all():
+                return self._numbers(cells, lines).as_category()
+            return self._text(cells)
+        if declaration.removesuffix("?") not in TYPES:
+            raise unknown(f"type for {self.name!r},", declaration, (*TYPES, "category"))
+        return self.declared(cells, lines, Feature.declared(self.name, declaration))
+
+    def inferred(self, cells: pa.Array, lines: Lines, *, labels: bool = False) -> Column:
         """The column as the kind that it holds. `labels` stay as written unless they are integers."""
         column = self._plain_numbers(cells)
         if column is None:
-            text = self._markers_removed(cells)
-            words = {str(value) for value in text.categories or ()}
-            if words and not labels and {word.lower() for word in words} <= set(spellings.BOOLEANS[0]):
-                return self.booleans(cells, lines)
-            if not self._holds_numbers(text) if words else any(self.text(cells).categories or ()):
-                return self._point_out(self.text(cells))
-            column = self.numbers(cells, lines)
-        fractions = (
-            column.values.dtype.kind == "f" and (np.trunc(column.values) != column.values) & ~column.missing
-        )
-        if np.any(fractions):
-            return self.text(cells) if labels and len(cells.unique()) <= FEW else column
-        if padded := cells.filter(pc.match_substring_regex(cells, r"^\s*0[0-9]+\s*$"))[:1].to_pylist():
+            filled = arrow.take(_trimmed(cells), np.flatnonzero(~self._marked(cells)))
+            if not labels and _matches(filled.unique(), "(?i)true|false").all():
+                return self._booleans(cells, lines)
+            if not self._holds_numbers(filled):
+                return self._text_with_notices(cells)
+            column = self._numbers(cells, lines)
+        if column.missing.all():
+            return column if self._text(cells).missing.all() else self._text_with_notices(cells)
+        if (
+            column.values.dtype.kind == "f"
+            and (np.trunc(column.values) != column.values)[~column.missing].any()
+        ):
+            return self._text(cells) if labels and len(cells.unique()) <= FEW else column
+        if (padded := _matches(cells, r"\s*0[0-9]+\s*")).any():
             if not labels:
+                example = cells[int(padded.argmax())].as_py()
                 self._notice(
-                    f"has {padded[0]!r}, so it stays text. --type {self.name}=int32 makes it a number."
+                    f"has {example!r}, so it stays text. --type {self.name}=int32 makes it a number."
                 )
-            return self.text(cells)
+            return self._text(cells)
         return column.as_category() if labels else column
 
-    def codes(self, cells: pa.Array) -> Column:
-        """Categories, which are integers if all of them are written plainly as such."""
-        column = self._markers_removed(cells)
-        values = [str(value) for value in column.categories or ()]
-        if values and all(re.fullmatch("0|-?[1-9][0-9]{0,17}", value) for value in values):
-            return Column(column.values, None, tuple(map(int, values)))
-        return self.text(cells)
+    def _holds_numbers(self, filled: pa.Array) -> bool:
+        """Whether any words among these cells are too rare to make them a column of text."""
+        numeric = _matches(filled, spellings.ANY_NUMBER.pattern)
+        numbers, words = (arrow.take(filled, np.flatnonzero(rows)) for rows in (numeric, ~numeric))
+        if len(numbers) <= len(words):
+            return bool(_matches(words, spellings.DRESSED_NUMBER).all()) and len(filled.unique()) > FEW
+        if len(words) <= max(1, STRAY_SHARE * len(numbers)):
+            return True
+        if len(numbers.unique()) > FEW and (
+            len(words.unique()) <= STRAY_WORDS or _matches(words, spellings.DRESSED_NUMBER).all()
+        ):
+            return True
+        self._notice(
+            f"has mostly numbers, but stays text for words such as {words[0].as_py()!r}. "
+            "If they mean missing, name them with --missing."
+        )
+        return False
 
-    def text(self, cells: pa.Array, known: Mapping = {}) -> Column:
+    def _text(self, cells: pa.Array, known: Collection = ()) -> Column:
         """Categories. One that is `known` stands as written, whatever it looks like."""
         column = arrow.column(cells)
-        written = [str(value) for value in column.categories or ()]
-        markers = {"", *(self.options.missing or spellings.MISSING_TEXT)}
+        written = list(map(str, column.categories or ()))
         trimmed = written if self.options.keep_spaces else [cell.strip(PADDING) for cell in written]
+        if not known and trimmed != written and len(set(trimmed) - {""}) < sum(map(bool, trimmed)):
+            self._notice(
+                "has values that differ only in the spaces around them. --keep-spaces tells them apart."
+            )
         # An accent can be stored in two ways that look the same.
-        usual = {_composed(value): value for value in (*trimmed, *known) if not value.isascii()}
+        usual = {normalize("NFC", value): value for value in (*trimmed, *known) if not value.isascii()}
+        markers = {marker for marker in self.options.missing or spellings.MISSING_TEXT if marker not in known}
 
         def value(cell: str, bare: str) -> str | None:
-            if cell and cell in known:
-                return cell
-            bare = bare if bare.isascii() else usual[_composed(bare)]
-            return None if bare in markers and not (bare and bare in known) else bare
-
-        values = list(map(value, written, trimmed))
-        if not known and (
-            merged := [c for c in set(written) & set(trimmed) & _changed(written, trimmed) if c]
-        ):
-            self._notice(
-                f"has {min(merged)!r} with and without spaces around it. --keep-spaces tells them apart."
+            if cell in known:
+                return cell or None
+            return (
+                None
+                if not bare or bare in markers
+                else bare
+                if bare.isascii()
+                else usual[normalize("NFC", bare)]
             )
-        return Column.coded(column.values, values)
 
-    def booleans(self, cells: pa.Array, lines: Sequence[int]) -> Column:
-        meanings = {word: truth for pair in spellings.BOOLEANS for truth, word in enumerate(pair)}
-        text = self._markers_removed(cells)
-        truths = np.array([*(meanings.get(str(word).lower(), 2) for word in text.categories or ()), 0])[
-            text.values
-        ]
-        self._refuse(truths == 2, cells, lines, "true or false", "Correct it, or name it with --missing.")
-        return Column.of_numbers(truths == 1, text.missing)
+        return Column.coded(column.values, list(map(value, written, trimmed)))
 
-    def numbers(self, cells: pa.Array, lines: Sequence[int]) -> Column:
-        """Each decimal as its nearest float64, and each integer exactly."""
+    def _text_with_notices(self, cells: pa.Array) -> Column:
+        text = self._text(cells)
+        values = list(map(str, text.categories or ()))
+        if "NA" in values:
+            self._notice("has 'NA', which stays a category. If it means missing, give --missing NA.")
+        markers = _trimmed(arrow.take(cells, np.flatnonzero(text.missing))).unique().to_pylist()
+        if not self.options.missing and (words := [marker for marker in markers if marker not in ("", "?")]):
+            self._notice(f"has {listing(words)}, read as missing. If that is a category, give --missing ''.")
+        alike: dict[str, list[str]] = {}
+        for value in values if len(values) <= FEW else ():
+            alike.setdefault(normalize("NFKC", value).casefold().rstrip("."), []).append(value)
+        if twins := next((group for group in alike.values() if len(group) > 1), None):
+            self._notice(f"has {listing(twins)}, which count as different values.")
+        return text
+
+    def _booleans(self, cells: pa.Array, lines: Lines) -> Column:
+        words, gaps = pc.ascii_lower(_trimmed(cells)), self._marked(cells)
+        false, true = (_among(words, spelt) for spelt in zip(*spellings.BOOLEANS, strict=True))
+        self._refuse(
+            ~(false | true | gaps), cells, lines, "true or false", "Correct it, or name it with --missing."
+        )
+        return Column.of_numbers(true, gaps)
+
+    def _numbers(self, cells: pa.Array, lines: Lines) -> Column:
         if (column := self._plain_numbers(cells)) is not None:
             return column
-        cells = pc.utf8_trim(cells, PADDING)
-        fits = {mark: _matches(cells, pattern) for mark, pattern in spellings.NUMBER.items()}
-        named = _are(cells, lambda cell: cell in self.options.missing) if self.options.missing else False
-        numeric = (fits["."] | fits[","]) & ~np.asarray(named)
-        mark = self._decimal_mark(cells, lines, {mark: fit & numeric for mark, fit in fits.items()})
-        present = fits[mark] & numeric
-        rest, strays = np.flatnonzero(~present), np.zeros(len(cells), bool)
-        strays[rest] = ~_are(cells.take(arrow.from_positions(rest)), self._is_marker)
-        self._refuse(
-            strays & numeric, cells, lines, f"the decimal mark {mark!r}", "Correct it, or give --decimal."
-        )
+        cells, present = _trimmed(cells), ~self._marked(cells)
+        fits = {mark: _matches(cells, pattern) & present for mark, pattern in spellings.NUMBER.items()}
         advice = f"Correct it, name it with --missing, or mine with --type {self.name}=category."
-        self._refuse(strays, cells, lines, "numbers", advice)
-        digits = cells.take(arrow.from_positions(np.flatnonzero(present)))
-        digits = pc.replace_substring_regex(
-            digits, f"[{spellings.OTHER_MARK[mark]}{spellings.GROUPING}]|^\\+", ""
-        )
-        digits = pc.replace_substring(pc.replace_substring(digits, spellings.MINUS, "-"), ",", ".")
-        return _spread(_exact(digits), present)
+        self._refuse(present & ~(fits["."] | fits[","]), cells, lines, "numbers", advice)
+        mark = self._decimal_mark(cells, lines, fits)
+        needed = f"numbers with the decimal mark {mark!r}"
+        self._refuse(present & ~fits[mark], cells, lines, needed, "Correct it, or give --decimal.")
+        return self._without_sentinels(numerals.formatted(cells, present, mark))
 
     def _plain_numbers(self, cells: pa.Array) -> Column | None:
-        """The quick way, for numbers as programs write them."""
-        if self.options.missing or "," in (self.mark, self.options.decimal):
+        """The quick way, for numbers without thousands marks and with the decimal mark that is expected."""
+        mark = self.options.decimal or self.mark or self.doubtful.get(".")
+        if mark != "." and pc.any(pc.match_substring(cells, ".")).as_py():
             return None
-        if self.mark is None and self.doubtful.get(".") != "." and _matches(cells, r".*\..*").any():
-            return None
-        present = arrow.numbers(pc.binary_length(cells)) > 0
-        digits = cells if present.all() else cells.take(arrow.from_positions(np.flatnonzero(present)))
-        try:
-            digits[:100].cast(pa.float64())  # Arrow is slow to fail on a long column of words
-            return _spread(_exact(digits), present)
-        except pa.ArrowInvalid:
-            return None
+        digits = pc.replace_substring(cells, ",", ".") if mark == "," else cells
+        if not self.options.missing:
+            with suppress(pa.ArrowInvalid):
+                return numerals.plain(digits, arrow.numbers(pc.binary_length(cells)) > 0)
+        with suppress(pa.ArrowInvalid):
+            return self._without_sentinels(numerals.plain(_trimmed(digits), ~self._marked(cells)))
+        return None
 
-    def _decimal_mark(self, cells: pa.Array, lines: Sequence[int], fits: Mapping[str, np.ndarray]) -> str:
-        proofs = {
-            mark: np.count_nonzero(fits[mark] & ~fits[other]) for mark, other in spellings.OTHER_MARK.items()
-        }
+    def _decimal_mark(self, cells: pa.Array, lines: Lines, fits: Mapping[str, np.ndarray]) -> str:
+        proofs = {mark: int((fits[mark] & ~fits[other]).sum()) for mark, other in OTHER_MARK.items()}
         self.mark = self.options.decimal or self.mark
         if self.mark is None and any(proofs.values()):
             self.mark = max(proofs, key=proofs.__getitem__)
         for sign in ".,":
-            if self.mark is None and (either := fits["."] & _matches(cells, f".*[{sign}].*")).any():
+            if (
+                self.mark is None
+                and (either := fits["."] & arrow.flags(pc.match_substring(cells, sign))).any()
+            ):
                 if sign not in self.doubtful:
                     needed = "numbers that can be read in only one way"
-                    self._refuse(
-                        either, cells, lines, needed, "Say which mark is the decimal one with --decimal."
-                    )
+                    self._refuse(either, cells, lines, needed, "Name the decimal mark with --decimal.")
                 self.mark = self.doubtful[sign]
                 if self.mark != sign:
                     self._notice(
@@ -165,49 +194,24 @@ class CellReader:
                     )
         return self.mark or "."
 
-    def _is_marker(self, cell: str) -> bool:
-        return cell.lower() in spellings.MISSING or cell in self.options.missing
+    def _without_sentinels(self, column: Column) -> Column:
+        """`--missing -999` also covers -999.0."""
+        sentinels = [int(marker) for marker in self.options.missing if re.fullmatch("-?[0-9]{1,15}", marker)]
+        if not sentinels:
+            return column
+        return Column.of_numbers(column.values, column.missing | np.isin(column.values, sentinels))
 
-    def _markers_removed(self, cells: pa.Array) -> Column:
-        column = arrow.column(pc.utf8_trim(cells, PADDING))
-        return Column.coded(
-            column.values, [None if self._is_marker(str(c)) else c for c in column.categories or ()]
-        )
-
-    def _holds_numbers(self, text: Column) -> bool:
-        """Whether any words are too rare to make this a column of text."""
-        values = [str(value) for value in text.categories or ()]
-        numeric = _matches(arrow.from_texts(values), spellings.ANY_NUMBER.pattern)
-        counts = np.bincount(text.values[~text.missing], minlength=len(values))
-        numbers, words = counts[numeric].sum(), counts[~numeric].sum()
-        if numbers > words and (words <= max(1, numbers / 50) or numeric.sum() > FEW >= 4 * (~numeric).sum()):
-            return True
-        if numbers > words:
-            example = values[numeric.argmin()]
-            self._notice(
-                f"has mostly numbers but also words such as {example!r}, so it stays text (see --missing)."
-            )
-        return len(values) > FEW and all(map(spellings.DRESSED_NUMBER.fullmatch, values))
-
-    def _point_out(self, text: Column) -> Column:
-        values = [str(value) for value in text.categories or ()]
-        if "NA" in values:
-            self._notice("has 'NA', which stays a category. If it means missing, give --missing NA.")
-        alike: dict[str, list[str]] = {}
-        for value in values if len(values) <= FEW else ():
-            alike.setdefault(unicodedata.normalize("NFKC", value).casefold().rstrip("."), []).append(value)
-        if twins := next((group for group in alike.values() if len(group) > 1), None):
-            self._notice(f"has {listing(twins)}, which count as different values.")
-        return text
+    def _marked(self, cells: pa.Array) -> np.ndarray:
+        """The cells that would be missing values among numbers or booleans."""
+        named = [marker.encode().lower().decode() for marker in self.options.missing]
+        return _among(pc.ascii_lower(_trimmed(cells)), [*spellings.MISSING, *named])
 
     def _notice(self, text: str) -> None:
         if text not in self.noticed:
             self.noticed.add(text)
             log.warning(f"Column {self.name!r} {text}")
 
-    def _refuse(
-        self, bad: np.ndarray, cells: pa.Array, lines: Sequence[int], needed: str, advice: str
-    ) -> None:
+    def _refuse(self, bad: np.ndarray, cells: pa.Array, lines: Lines, needed: str, advice: str) -> None:
         if bad.any():
             row = int(bad.argmax())
             raise RulecError(
@@ -216,50 +220,13 @@ class CellReader:
             )
 
 
-def _exact(digits: pa.Array) -> Column:
-    floats = arrow.numbers(digits.cast(pa.float64()))
-    if (np.trunc(floats[:100]) == floats[:100]).all() and (np.trunc(floats) == floats).all():
-        try:
-            digits[:100].cast(pa.int64())
-            return Column(arrow.numbers(digits.cast(pa.int64())))
-        except pa.ArrowInvalid:
-            pass
-    rounded = np.flatnonzero(np.abs(floats) >= 2**53)
-    if not len(rounded):
-        return Column(floats)
-    values = floats.tolist()
-    for row, cell in zip(rounded, digits.take(arrow.from_positions(rounded)).to_pylist(), strict=True):
-        if whole := re.fullmatch(r"([-+]?[0-9]{1,400})(\.0*)?", cell):
-            values[row] = int(whole[1])
-    if all(type(value) is int or (abs(value) < 2**53 and value.is_integer()) for value in values):
-        values = list(map(int, values))
-    return Column.of(values)
-
-
-def _spread(column: Column, present: np.ndarray) -> Column:
-    """`column` laid out over the rows that are `present`, with the others missing."""
-    if len(column) == len(present):
-        return column
-    values = np.zeros(len(present), column.values.dtype)
-    values[present] = column.values
-    gaps = ~present
-    gaps[present] = column.missing
-    return Column.of_numbers(values, gaps)
+def _trimmed(cells: pa.Array) -> pa.Array:
+    return pc.utf8_trim(cells, PADDING)
 
 
 def _matches(cells: pa.Array, pattern: str) -> np.ndarray:
     return arrow.flags(pc.match_substring_regex(cells, f"^(?:{pattern})$"))
 
 
-def _are(cells: pa.Array, test: Callable[[str], bool]) -> np.ndarray:
-    """`test` of each cell, worked out once for each distinct one."""
-    coded = cells.dictionary_encode()
-    return np.array(list(map(test, coded.dictionary.to_pylist())), bool)[arrow.numbers(coded.indices)]
-
-
-def _changed(written: Sequence[str], trimmed: Sequence[str]) -> set[str]:
-    return {bare for cell, bare in zip(written, trimmed, strict=True) if cell != bare}
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
+def _among(cells: pa.Array, texts: Sequence[str]) -> np.ndarray:
+    return arrow.flags(pc.is_in(cells, arrow.from_texts(texts)))

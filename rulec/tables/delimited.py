@@ -18,7 +18,7 @@ import pyarrow.csv
 
 from rulec.rules import arrow
 from rulec.rules.errors import RulecError
-from rulec.tables.layout import Layout, Record, find_layout, pads_a_quote, records
+from rulec.tables.layout import Layout, Record, find_layout, records
 from rulec.tables.options import ReadOptions
 from rulec.tables.spellings import PADDING
 
@@ -45,8 +45,8 @@ class Delimited:
         self.names = self.layout.names
         self._text, self._skip = text, set(options.skip)
         self._unread, self._line = "".join(head[self.layout.start :]), self.layout.start
-        self._header_text = head[self.layout.header.line - 1].strip() if self.layout.header else None
-        self._blank = re.compile(rf'\n[{re.escape(self.layout.separator)}{PADDING}"]*+[\r\n]')
+        header = self.layout.header
+        self._header_text = head[header.line - 1].strip() if header and len(self.names) > 1 else ""
         self._gaps: list[Record] = []
 
     def blocks(self, wanted: Sequence[int], keep_blank: bool) -> Iterator[Block]:
@@ -66,18 +66,12 @@ class Delimited:
             )
 
     def _quickly(self, text: str, wanted: Sequence[int]) -> Block | None:
-        layout, quoted = self.layout, '"' in text
-        data = text.encode()
-        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
-        lines = range(self._line + 1, self._line + 1 + len(ends))
-        if (
-            layout.separator == " "
-            or self._gaps
-            or any(line in lines for line in self._skip)
-            or (self._header_text and self._header_text in text)
-            or self._blank.search("\n" + text)
-            or (quoted and text.count('"', text.rfind("\n", 0, -1) + 1) % 2)
-            or (quoted and pads_a_quote(text, layout.separator))
+        layout, data = self.layout, text.encode()
+        octets = np.frombuffer(data, np.uint8)
+        starts = np.flatnonzero(octets[:-1] == ord("\n")) + 1
+        lines = range(self._line + 1, self._line + 2 + len(starts))
+        if any(line in lines for line in self._skip) or self._is_unusual(
+            text, {data[0], *octets[starts].tobytes()}
         ):
             return None
         spare = range(len(layout.names), layout.width)
@@ -86,7 +80,7 @@ class Delimited:
             table = pa.csv.read_csv(
                 pa.py_buffer(data),
                 pa.csv.ReadOptions(column_names=list(map(str, range(layout.width))), block_size=BLOCK // 4),
-                pa.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=quoted),
+                pa.csv.ParseOptions(delimiter=layout.separator, newlines_in_values='"' in text),
                 pa.csv.ConvertOptions(
                     include_columns=included,
                     column_types=dict.fromkeys(included, pa.string()),
@@ -99,6 +93,22 @@ class Delimited:
             return None
         self._line += len(lines)
         return Block({at: arrow.joined(table[str(at)]) for at in wanted}, lines)
+
+    def _is_unusual(self, text: str, initials: set[int]) -> bool:
+        """Whether Arrow might take the text without complaint, yet wrongly. `initials` begin its lines."""
+        separator, header = self.layout.separator, self._header_text
+        if separator == " " or self._gaps:
+            return True
+        # Searching the text takes nearly as long as splitting it, so the initials rule out most searches.
+        padded = not initials.isdisjoint(f'{separator}{PADDING}"\r\n'.encode())
+        if padded and re.search(rf'\n[{re.escape(separator)}{PADDING}"]*+[\r\n]', "\n" + text):
+            return True
+        if header and (padded or header.encode()[0] in initials) and header in text:
+            return True
+        if '"' not in text:
+            return False
+        ends_open = text.count('"', text.rfind("\n", 0, -1) + 1) % 2 == 1
+        return ends_open or (' "' in text and bool(re.search(rf'[\n{re.escape(separator)}] +"', "\n" + text)))
 
     def _carefully(self, text: str, wanted: Sequence[int], keep_blank: bool) -> Block:
         lines = io.StringIO(text, newline="").readlines()

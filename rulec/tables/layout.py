@@ -58,14 +58,16 @@ def records(lines: Iterable[str], separator: str, before: int = 0) -> Iterator[R
 
     try:
         for cells in csv.reader(take(), delimiter=separator, skipinitialspace=True):
-            first = taken[0]
-            if len(taken) > 1 or first.count('"') % 2:
+            text = "".join(taken)
+            if len(taken) > 1 or text.count('"') % 2:
                 # A quote that is never closed would swallow the rows after it.
                 next(csv.reader(taken, delimiter=separator, skipinitialspace=True, strict=True))
             if separator == " ":
-                cells = cells if '"' in first else first.split()
-            elif (f"{separator} " in first or first[0] == " ") and not pads_a_quote(first, separator):
-                cells = next(csv.reader(taken, delimiter=separator))  # a category may begin with a space
+                cells = cells if '"' in text else text.split()
+            elif f"{separator} " in text or text[0] == " ":
+                # A category may begin with a space, so spaces are skipped only where they hide a quote.
+                spaced = next(csv.reader(taken, delimiter=separator))
+                cells = cells if '"' in text and any(re.match(' +"', cell) for cell in spaced) else spaced
             yield Record(before + 1, before + len(taken), cells)
             before += len(taken)
             taken.clear()
@@ -74,11 +76,6 @@ def records(lines: Iterable[str], separator: str, before: int = 0) -> Iterator[R
             f"line {before + 1}: a quote that opens a cell must also close it, but here one does not. "
             "Close it, or double it if it is part of the text."
         ) from None
-
-
-def pads_a_quote(text: str, separator: str) -> bool:
-    """Whether spaces come before an opening quote, which strictly makes the quote part of the text."""
-    return ' "' in text and bool(re.search(rf'(?:^|[\n{re.escape(separator)}]) +"', text))
 
 
 def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout:

@@ -62,12 +62,8 @@ def read(
             reader = _reader(source, name, options)
             if name in declared or reader is None:
                 columns[name] = _typed(reader, name, cells, lines, declared.get(name))
-            elif types.get(name, "").startswith("bool"):
-                columns[name] = reader.booleans(cells, lines)
-            elif types.get(name) == "category":
-                columns[name] = reader.codes(cells)
             elif name in types:
-                columns[name] = reader.numbers(cells, lines)
+                columns[name] = reader.chosen(cells, lines, types[name])
             else:
                 columns[name] = reader.inferred(cells, lines, labels=name == target)
         return Table(columns, len(lines))

@@ -51,7 +51,7 @@ def _number(mark: str) -> str:
 NUMBER = {mark: _number(mark) for mark in ".,"}
 ANY_NUMBER = re.compile("|".join(NUMBER.values()))
 # A number with a currency, a percentage or an accountant's minus sign.
-DRESSED_NUMBER = re.compile(rf"[-(]?[$€£¥]? ?(?:{ANY_NUMBER.pattern})\s?[$€£¥%]?[-)]?")
+DRESSED_NUMBER = f"[-(]?[$€£¥]? ?(?:{ANY_NUMBER.pattern})[{PADDING}]?[$€£¥%]?[-)]?"
 
 
 def is_number(cell: str) -> bool:

@@ -23,6 +23,8 @@ from rulec.tables.spellings import ANY_NUMBER
 log = logging.getLogger(__name__)
 
 OUTPUTS = ("prediction", "rule", "probability")
+# How a cell that a spreadsheet would run begins. Some also accept the full-width signs.
+FORMULA = "^\\s*[-+=@\uff0d\uff0b\uff1d\uff20]\\s*\\S|^[\t\r]"
 
 
 @dataclass
@@ -62,19 +64,9 @@ def write_predictions(
 ) -> int:
     """Write a line of `OUTPUTS` for each row of a file, after its own cells if asked to `carry` them.
 
-    Returns the number of rows. Unseen categories get a notice.
+    A stale probability is left empty, and unseen categories get a notice. Returns the number of rows.
     """
-    rules.require_fresh()
-    labels = [
-        quote_value(rule.label) if isinstance(rule.label, bool) else str(rule.label)
-        for rule in rules.outcomes
-    ]
-    outcomes = enumerate(
-        zip(_escaped(arrow.from_texts(labels)).to_pylist(), rules.probabilities, strict=True)
-    )
-    endings = arrow.from_texts(
-        [f"{label},{number},{probability}\n" for number, (label, probability) in outcomes]
-    )
+    endings = _endings(rules)
     unseen, rows = Unseen(rules.features_read), 0
     with opened(path, options) as source:
         outputs = [prefix + name for name in OUTPUTS]
@@ -87,7 +79,7 @@ def write_predictions(
         for table, block in typed_blocks(
             source, options, rules.features_read, declared=rules.features, carry=carry
         ):
-            lines = endings.take(arrow.from_positions(rules.first_match(table)))
+            lines = arrow.take(endings, rules.first_match(table))
             if carry:
                 carried = [_escaped(_as_text(cells)) for cells in block.columns.values()]
                 lines = pc.binary_join_element_wise(*carried, lines, _scalar(","), null_handling="replace")
@@ -98,9 +90,21 @@ def write_predictions(
     return rows
 
 
+def _endings(rules: RuleList) -> pa.Array:
+    """The end of a row's line, by rule number."""
+    labels = [quote_value(r.label) if isinstance(r.label, bool) else str(r.label) for r in rules.outcomes]
+    stale = {number for number in rules.stale if rules.outcomes[number].probability is not None}
+    return arrow.from_texts(
+        [
+            f"{label},{number},{'' if number in stale else rules.probabilities[number]}\n"
+            for number, label in enumerate(_escaped(arrow.from_texts(labels)).to_pylist())
+        ]
+    )
+
+
 def _escaped(cells: pa.Array) -> pa.Array:
     """Cells as CSV fields. An apostrophe keeps a spreadsheet from running text as a formula."""
-    formula = pc.match_substring_regex(cells, r"^\s*[-+=@]\s*\S|^[\t\r]")
+    formula = pc.match_substring_regex(cells, FORMULA)
     if pc.any(formula).as_py():
         formula = pc.and_not(formula, pc.match_substring_regex(cells, rf"^ *(?:{ANY_NUMBER.pattern}) *$"))
         cells = pc.if_else(formula, pc.binary_join_element_wise(_scalar("'"), cells, _scalar("")), cells)
