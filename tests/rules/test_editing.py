@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rulec.rules.editing import with_figures
+from rulec.rules.editing import as_copy, is_copy, with_figures
 from rulec.rules.errors import RulecError
 from rulec.rules.figures import measured
 from rulec.rules.rulefile import dumps, is_edited, loads
@@ -184,3 +184,11 @@ def test_any_list_takes_its_figures():
         counts = np.random.default_rng(seed).integers(0, 2, (len(rules.outcomes), len(rules.labels)))
         text = again(again("# mine\n" + dumps(rules), counts), 1 - counts)
         assert text.startswith("# mine\n") and not loads(text).stale
+
+
+def test_a_copy_is_known_until_it_is_edited():
+    copy = as_copy("\ufeff" + BY_HAND.replace("\n", "\r\n"))
+    assert copy.startswith("\ufeff# Copied") and copy.endswith(BY_HAND.replace("\n", "\r\n"))
+    assert is_copy(copy) and is_edited(copy) and as_copy(copy) == copy
+    assert not is_copy(copy + "# mine") and not is_copy(BY_HAND)
+    assert as_copy(MINED) == MINED

@@ -1,0 +1,152 @@
+"""mine, build and demo."""
+
+import json
+import re
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from rulec import codegen, load
+from rulec.cli.commands import rulec as commands
+from rulec.rules.rulefile import is_edited
+from tests.support import PRESS, ROOT
+
+MANUAL = (ROOT / "docs" / "commands.md").read_text("utf-8")
+GIVEN = "build log.csv --target state --to python --rules"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def test_the_manuals_tour(rulec, monkeypatch):
+    printed = []
+    for line in re.search(r"```sh\n(.*?)```", MANUAL, re.DOTALL)[1].splitlines():
+        program, rest = line.split(maxsplit=1)
+        monkeypatch.chdir(rest) if program == "cd" else printed.append(rulec(rest).out)
+    assert re.search(
+        r"(?s)model: \d+ rules?,.*Held-out scores.*model.py on python: passed.*Wrote\n", printed[0]
+    )
+    assert set(contents("small")) == {"rules.toml", "model.h", "model.py", "model.sqlite.sql", "report.html"}
+    first = load("rules.toml")
+    rulec("demo -o .")
+    assert load("rules.toml") == first
+
+
+def test_the_manual_names_every_option():
+    options = {param.opts[0] for command in commands.commands.values() for param in command.params}
+    assert {name for name in options if name.startswith("-") and not re.search(rf"{name}\b", MANUAL)} == set()
+
+
+def test_the_demo_keeps_another_table(refused):
+    Path("data.csv").write_text("mine\n")
+    assert refused("demo -o .").startswith("data.csv is not the demo's table")
+
+
+def test_the_mined_table_gives_training_scores_in_any_form(rulec, built, edit):
+    def source(data):
+        return json.loads(rulec(f"score out/rules.toml {data} --target state --json").out)["source"]
+
+    pd.read_csv("log.csv").iloc[::-1, ::-1].to_parquet("same.parquet")
+    assert list(map(source, ["log.csv", "same.parquet", "later.csv"])) == ["training", "training", "test"]
+    assert "training scores" in rulec("verify out/rules.toml out/model.py --data log.csv --target state").out
+    assert "Held-out scores" in rulec("show out/rules.toml").out
+    rulec("score out/rules.toml log.csv --target state --update")
+    assert "Training scores" in rulec("show out/rules.toml").out
+    assert not is_edited(Path("out/rules.toml").read_text())
+
+    top = Path("out/rules.toml").read_text().partition("[[rule]]")[0]
+    Path("out/rules.toml").write_text(re.sub(r"(?s)\[features].*?\n\n", "", top))
+    assert source("log.csv") == "training"
+
+
+def test_mining_takes_its_options(rulec, edit):
+    frame = pd.read_csv("log.csv").assign(
+        machine=lambda frame: frame.index // 20, w=lambda frame: 1 + frame.index % 2
+    )
+    frame.loc[0, "state"] = None
+    frame.to_csv("wide.csv", index=False)
+    done = rulec(
+        "mine wide.csv --target state -o new.toml --name line3 --positive ok --max-conditions 2 --drop wear "
+        "--type rpm=uint16 --group machine --weight w --seed 3 --test later.csv"
+    )
+    rules = load("new.toml")
+    assert (rules.name, rules.positive, rules.feature("rpm").type) == ("line3", "ok", "uint16")
+    assert [feature.name for feature in rules.features] == ["Torque [Nm]", "rpm", "door_open", "grade"]
+    assert 0 < rules.size <= 2 and (rules.scores.source, rules.scores.rows) == ("test", 200)
+    assert "Held-out scores" in done.out and "Test scores, on 200 rows" in done.out
+    assert "label" in done.err
+
+
+def test_mining_again_keeps_the_interface_and_ones_own_rules(rulec, refused):
+    line = "mine later.csv --target state -o press.toml --keep press.toml"
+    assert "is also an input" in refused(line)
+    rulec(line + " --force")
+    rules = load("press.toml")
+    assert (rules.name, rules.features) == ("press", PRESS.features)
+    assert (rules.rules[0].id, rules.rules[0].when) == ("overstrain", PRESS.rules[0].when)
+
+
+def test_building_from_a_file_copies_it_with_new_figures(rulec, refused, edit):
+    edit("press.toml", "[features]", "# As wired\n[features]")
+    Path("out").mkdir()
+    Path("out/press.h").touch()
+    assert "out/press.h is not from this build" in rulec(f"{GIVEN} press.toml -o out").err
+    edit("press.toml", "1380", "1377")
+    original = Path("press.toml").read_text()
+    rulec(f"{GIVEN} press.toml -o out")
+    copy = load("out/rules.toml")
+    assert copy.current_scores.rows == 400 and copy.rules[0].probability != 0.93
+    assert Path("out/press.py").read_text() == codegen.compile(copy, "python")
+    assert "# As wired" in Path("out/rules.toml").read_text() and Path("press.toml").read_text() == original
+
+    assert "edited by hand" in refused("build log.csv --target state -o out")
+    edit("out/rules.toml", "1377", "1378")
+    assert "edited by hand" in refused(f"{GIVEN} press.toml -o out")
+
+
+def test_building_in_place_changes_the_rule_file_only_with_force(rulec, refused, built, edit):
+    line, path = f"{GIVEN} out/rules.toml -o out", Path("out/rules.toml")
+    edit(path, "[features]", "# Mine\n[features]")
+    before = path.read_text()
+    assert "Held-out scores" in rulec(line).out and path.read_text() == before
+    edit(path, 'when = "', 'when = "rpm > 1150 and ')
+    assert "needs new figures" in refused(line)
+    assert "Training scores" in rulec(line + " --force").out
+    assert "# Mine" in path.read_text()
+    rulec("compile out/rules.toml --to python -o out/model.py --check")
+
+
+def test_a_failed_check_writes_nothing(rulec, built, edit):
+    before = contents("out")
+    compile = codegen.compile
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(codegen, "compile", lambda *given: compile(*given).replace("<= 1380", "< 1380"))
+        done = rulec(f"{GIVEN} press.toml -o out", 1)
+    assert "press.py on python: failed" in done.out and "Nothing was written" in done.out
+    assert contents("out") == before
+
+
+def test_building_without_a_c_compiler(rulec, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setitem(sys.modules, "ziglang", None)
+    out = rulec("build log.csv --target state --rules press.toml -o out").out
+    assert "press.h on host: not run" in out and "rulec[firmware]" in out
+    assert Path("out/press.h").exists()
+
+
+def test_building_from_a_database(rulec):
+    with closing(sqlite3.connect("plant.db")) as db:
+        pd.read_csv("log.csv").to_sql("runs", db, index=False)
+    data = "sqlite:///plant.db --table runs --target state"
+    rulec(f"build {data} -o out --to sqlite")
+    rulec(f"build {data} -o again --to sqlite --rules out/rules.toml")
+    with closing(sqlite3.connect("plant.db")) as db:
+        found = pd.read_sql(Path("again/model.sqlite.sql").read_text(), db)
+    assert (found["prediction"] == found["state"]).mean() > 0.9
+    assert "Training scores" in rulec(f"score out/rules.toml {data}").out
+    assert "Test scores" in rulec(f"score out/rules.toml {data} --where 'rpm > 1200'").out
