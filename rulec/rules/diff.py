@@ -161,8 +161,8 @@ def _edited(old: RuleList, new: RuleList) -> Iterator[tuple[int | None, int | No
 
     pairs: list[tuple[int | None, int | None]] = []
     gaps = []
-    keys = ([content(rule) for rule in rules.rules] for rules in (old, new))
-    for tag, i, j, k, m in SequenceMatcher(None, *keys, autojunk=len(old.rules) > 2000).get_opcodes():
+    was, now = ([content(rule) for rule in rules.rules] for rules in (old, new))
+    for tag, i, j, k, m in SequenceMatcher(None, was, now, autojunk=len(old.rules) > 2000).get_opcodes():
         before, after = range(i + 1, j + 1), range(k + 1, m + 1)
         if tag == "equal":
             pairs += [(a, b) for a, b in zip(before, after, strict=True) if not same(a, b)]

@@ -18,7 +18,9 @@ from rulec.rules.display import printable
 from rulec.rules.grid.probing import Probes, construct
 from rulec.rules.model import RuleList
 from rulec.rules.scores import Scores
-from rulec.verifier import judge, runners
+from rulec.verifier import runners
+from rulec.verifier.imported import imported
+from rulec.verifier.judge import Run, disagreement, predictions
 from rulec.verifier.plan import Subject
 from rulec.verifier.storage import Distinct, distinct, store
 from rulec.verifier.suspects import Edits, edits
@@ -83,7 +85,8 @@ def _check(trial: Trial) -> Check:
     subject = trial.subject
     check = Check(subject.file, subject.profile.name, subject.profile.target, "failed")
     try:
-        return _judged(trial, check)
+        with np.errstate(invalid="ignore"):  # some probes are signalling NaNs
+            return _judged(trial, check)
     except (runners.Unavailable, runners.Failed) as error:
         problem = "\n".join(map(printable, str(error).expandtabs().splitlines()))
         return replace(
@@ -92,26 +95,31 @@ def _check(trial: Trial) -> Check:
 
 
 def _judged(trial: Trial, check: Check) -> Check:
-    rules, subject, data = trial.rules, trial.subject, trial.data
-    tables = [found.table for found in trial.probes]
-    stored = data and store(rules, data, subject.profile)
+    rules, profile, data = trial.rules, trial.subject.profile, trial.data
+    by_storage = dict(zip(profile.storage, (found.table for found in trial.probes), strict=True))
+    inputs: list[tuple[Table, Table | None]] = [(table, None) for table in by_storage.values()]
+    if "float64" in by_storage and (texts := imported(rules, by_storage["float64"], profile)):
+        inputs.append(texts)
+    probes = len(inputs)
+    stored = data and store(rules, data, profile)
     if stored and len(stored.table):
-        tables.append(_padded(stored.table, tables[0]))
-    # Some probes are signalling NaNs, at which NumPy warns when it widens them.
-    with TemporaryDirectory(prefix="rulec-") as folder, np.errstate(invalid="ignore"):
-        job = runners.Job(rules, subject.source, subject.profile, tables, Path(folder), trial.options)
-        outcome = runners.run(job)
-    runs = list(zip(tables, outcome.answers, strict=True))
+        inputs.append((_padded(stored.table, inputs[0][0]), None))
+
+    with TemporaryDirectory(prefix="rulec-") as folder:
+        sent = [text or table for table, text in inputs]
+        outcome = runners.run(
+            runners.Job(rules, trial.subject.source, profile, sent, Path(folder), trial.options)
+        )
+    runs = [Run(table, answers, text) for (table, text), answers in zip(inputs, outcome.answers, strict=True)]
+    found = [Run(*outcome.found)] if outcome.found else []
 
     filters = outcome.answers[0].selected is not None
     selects = rules.index(selected_label(rules, trial.options.get("label"))) if filters else None
-    found = [outcome.found] if outcome.found else []
-    wrong = judge.disagreement(rules, runs + found, outcome.probability_scale, selects)
+    wrong = disagreement(rules, runs + found, outcome.probability_scale, selects)
     problems = [*([str(wrong)] if wrong else []), *map(printable, stored.problems if stored else ())]
-    if data and stored and len(stored.table):
-        ran = judge.answered(*runs[-1])
-        check = replace(check, data_rows=int(np.bincount(data.inverse)[stored.held][ran].sum()))
-        predicted = judge.predictions(rules, outcome.answers[-1], selects)
+    if data and stored and runs[probes:]:
+        check = replace(check, data_rows=int(np.bincount(data.inverse)[stored.held][runs[-1].answered].sum()))
+        predicted = predictions(rules, runs[-1].answers, selects)
         if trial.labels is not None and predicted is not None and check.data_rows == len(trial.labels):
             check = replace(check, scores=confusion_scores(rules, trial.labels, predicted[data.inverse]))
     return replace(
@@ -120,8 +128,8 @@ def _judged(trial: Trial, check: Check) -> Check:
         problem="\n".join(problems) or None,
         disagreement=wrong,
         ran_on=outcome.ran_on,
-        probe_rows=sum(int(judge.answered(*run).sum()) for run in runs[: len(trial.probes)]),
-        table_rows=sum(len(table) for table, _ in found),
+        probe_rows=sum(int(run.answered.sum()) for run in runs[:probes]),
+        table_rows=sum(len(run.table) for run in found),
         costs=outcome.costs,
     )
 

@@ -1,6 +1,7 @@
 """A file's answers beside the evaluator's."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,33 +18,43 @@ OUTPUTS = ("rule", "label", "probability", "selected")
 CANDIDATES = 300  # of the wrong rows in each table, among which the simplest is shown
 
 
+@dataclass(frozen=True)
+class Run:
+    table: Table
+    answers: Answers
+    as_text: Table | None = None  # what the platform was given instead, if that spells the same rows
+
+    @property
+    def answered(self) -> np.ndarray:
+        """The rows that the platform could store, and so has run."""
+        return np.ones(len(self.table), bool) if self.answers.ran is None else self.answers.ran
+
+
 def disagreement(
-    rules: RuleList, runs: Sequence[tuple[Table, Answers]], scale: int | None, selects: int | None
+    rules: RuleList, runs: Sequence[Run], scale: int | None, selects: int | None
 ) -> Disagreement | None:
     """The simplest wrong answer, if there is one. `selects` is the index of the label that a filter keeps."""
     candidates, count = [], 0
-    for table, answers in runs:
-        actual = _outputs(answers, len(table))
-        expected = _expected(rules, rules.first_match(table), scale, selects)
+    for run in runs:
+        actual = _outputs(run.answers, len(run.table))
+        expected = _expected(rules, rules.first_match(run.table), scale, selects)
         differs = np.any([actual[name] != expected[name] for name in actual], axis=0)
-        wrong = np.flatnonzero(differs & answered(table, answers))
+        wrong = np.flatnonzero(differs & run.answered)
         count += len(wrong)
         wrong = wrong[:: len(wrong) // CANDIDATES + 1]
-        for at, row in zip(wrong, table.take(wrong).records(), strict=True):
-            candidates.append((sum(map(awkwardness, row.values())), row, table, at, expected, actual))
+        for at, row in zip(wrong, run.table.take(wrong).records(), strict=True):
+            effort = (run.as_text is not None, sum(map(awkwardness, row.values())))
+            candidates.append((effort, run, at, expected, actual))
     if not candidates:
         return None
-    _, row, table, at, expected, actual = min(candidates, key=lambda candidate: candidate[0])
+    _, run, at, expected, actual = min(candidates, key=lambda candidate: candidate[0])
     wanted, given = (
         {name: _shown(rules, name, side[name][at]) for name in actual} for side in (expected, actual)
     )
-    number, fault = _fault(rules, table.take(slice(at, at + 1)), wanted, given)
+    number, fault = _fault(rules, run.table.take(slice(at, at + 1)), wanted, given)
+    fault += " on a table of text, as `.import` makes" if run.as_text else ""
+    [row] = (run.as_text or run.table).take(slice(at, at + 1)).records()
     return Disagreement(row, wanted, given, number, printable(fault), count)
-
-
-def answered(table: Table, answers: Answers) -> np.ndarray:
-    """The rows that the platform could store, and so has run."""
-    return np.ones(len(table), bool) if answers.ran is None else answers.ran
 
 
 def predictions(rules: RuleList, answers: Answers, selects: int | None) -> np.ndarray | None:

@@ -103,9 +103,10 @@ def _converted(column: Column, feature: Feature, profile: Profile) -> tuple[Colu
     if feature.kind != "number":
         return column, fine
     types = [feature.type if storage == DECLARED else storage for storage in profile.storage]
-    if column.values.dtype.name in types:
+    # A platform with several storages takes numbers in whatever NumPy type they have.
+    if column.values.dtype.name in types or (len(types) > 1 and column.values.dtype != object):
         return column, fine
-    dtype = _exact_type(column, types) or ("float64" if "float64" in types else types[0])
+    dtype = types[0] if len(types) == 1 else _exact_type(column, types) or "float64"
     values, unfit = _cast(column, dtype)
     return Column.of_numbers(values, column.missing), unfit
 

@@ -161,5 +161,5 @@ def _neighbours(value: Number, dtype: str) -> list[Number]:
             within(Bound(value, inclusive), None, dtype),
             within(None, Bound(value, inclusive), dtype),
         )
-        found += [*(above or ())[:1], *(below or ())[1:]]
+        found += [*above[:1], *below[1:]]
     return [number for number in found if math.isfinite(number)]

@@ -139,7 +139,9 @@ class Verdict:
         """The same verdict for `json.dumps`."""
 
         def scores(found: Scores | None) -> dict[str, Any] | None:
-            return found and {**self._values(found), "confusion": [list(row) for row in found.confusion]}
+            if found is None:
+                return None
+            return {**self._values(found), "confusion": [list(row) for row in found.confusion]}
 
         def check(one: Check) -> dict[str, Any]:
             wrong = one.disagreement and one.disagreement.as_dict()

@@ -7,7 +7,7 @@ cells are the stretches around those; on a category, cell 1 is every other value
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
@@ -65,22 +65,22 @@ class Axis:
                 cells &= (1 << self.cell(high.value) + high.inclusive) - 1
         return (cells & ~MISSING | condition.or_missing) & self.full
 
-    def ends(self, cell: int) -> tuple[Any, Any] | None:
-        """The least and the greatest value in a cell, or None if it is empty."""
+    def ends(self, cell: int) -> tuple[Any, ...]:
+        """The least and the greatest value in a cell, or nothing if it is empty."""
         if cell not in self._ends:
             self._ends[cell] = self._find_ends(cell)
         return self._ends[cell]
 
     @cached_property
-    def _ends(self) -> dict[int, tuple[Any, Any] | None]:
+    def _ends(self) -> dict[int, tuple[Any, ...]]:
         return {0: (None, None)}
 
-    def _find_ends(self, cell: int) -> tuple[Any, Any] | None:
+    def _find_ends(self, cell: int) -> tuple[Any, ...]:
         at, named = (cell - 1) // 2, cell % 2 == 0
         if self.feature.kind != "number":
             if named:
                 return self.cuts[at], self.cuts[at]
-            return self._unnamed() if cell == 1 and self.feature.kind == "category" else None
+            return self._unnamed() if cell == 1 and self.feature.kind == "category" else ()
         if named:
             return within(Bound(self.cuts[at], True), Bound(self.cuts[at], True), self.dtype)
         low = Bound(self.cuts[at - 1], False) if at else None
@@ -107,7 +107,7 @@ class Axis:
 
     def _example(self, cell: int) -> Value:
         if cell not in self._examples:
-            least, greatest = self.ends(cell) or ()
+            least, greatest = self.ends(cell)
             short = self.feature.kind == "number" and cell % 2
             self._examples[cell] = _short(least, greatest, self.dtype) if short else least
         return self._examples[cell]
@@ -135,19 +135,18 @@ def named_values(condition: Condition) -> Sequence[Value]:
     return [end.value for end in (condition.low, condition.high) if end]
 
 
-def within(low: Bound | None, high: Bound | None, dtype: str) -> tuple[Number, Number] | None:
+def within(low: Bound | None, high: Bound | None, dtype: str) -> tuple[Number, ...]:
     """`span`, also over all numbers: beyond 2**53, integers lie between neighbouring floats."""
     if dtype != ANY:
-        return span(low, high, dtype)
+        return span(low, high, dtype) or ()
     if low and low == high and low.inclusive:
         return low.value, low.value
-    least, greatest = span(low, None, "float64") or (), span(None, high, "float64") or ()
-    first, last = least[0], greatest[1]
+    first, last = within(low, None, "float64")[0], within(None, high, "float64")[1]
     if low:
         first = min(first, math.ceil(low.value) if low.inclusive else math.floor(low.value) + 1)
     if high:
         last = max(last, math.floor(high.value) if high.inclusive else math.ceil(high.value) - 1)
-    return (first, last) if first <= last else None
+    return (first, last) if first <= last else ()
 
 
 def awkwardness(value: Value | None) -> int:
@@ -179,9 +178,3 @@ def lowest(mask: int) -> int:
 
 def highest(mask: int) -> int:
     return mask.bit_length() - 1
-
-
-def cells(mask: int) -> Iterator[int]:
-    while mask:
-        yield lowest(mask)
-        mask &= mask - 1

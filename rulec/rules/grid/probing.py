@@ -101,8 +101,8 @@ class _Site:
         marks = sorted({0, 1, *(axis.cell(value) + side for value in own for side in (0, 1))})
         for start, stop in pairwise([*marks, axis.full.bit_length()]):
             if stretch := arriving >> start << start & (1 << stop) - 1:
-                yield (axis.ends(lowest(stretch)) or ())[0]
-                yield (axis.ends(highest(stretch)) or ())[1]
+                yield axis.ends(lowest(stretch))[0]
+                yield axis.ends(highest(stretch))[1]
         yield from landmarks(axis)[: SWEPT // len(self.layout.boxes) // len(self.box) + 8]
 
     def _label_changes(self, start: Box, avoid: list[Box], name: str) -> list[Box]:

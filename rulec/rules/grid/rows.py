@@ -92,7 +92,7 @@ def landmarks(axis: Axis) -> Sequence[Value]:
         return False, True
     texts = [value for value in axis.cuts[:3] if isinstance(value, str)]
     lookalikes = [other for text in texts for other in (text.swapcase(), text + " ")]
-    return [(axis.ends(1) or ())[1], *lookalikes, *axis.feature.categories]
+    return [axis.ends(1)[1], *lookalikes, *axis.feature.categories]
 
 
 @cache
@@ -120,8 +120,9 @@ def _spellings(value: Value | None, axis: Axis) -> Sequence[Any]:
     if value is not None:
         return [0, _Bits(sign)]
     infinity = sign - (1 << np.finfo(axis.dtype).nmant)
-    nans = (infinity + 1, sign - 1, sign + infinity + 1, 2 * sign - 1) if axis.storage == DECLARED else ()
-    return [None, *map(_Bits, nans)]
+    nans = (sign - 1, infinity + 1) if axis.storage == DECLARED else (sign - 1,)
+    # At least two, since the SQL runners store every other one as NULL.
+    return [_Bits(nan + negative) for nan in nans for negative in (0, sign)]
 
 
 def _column(cells: Sequence[Any], axis: Axis) -> Column:

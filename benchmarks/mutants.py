@@ -1,0 +1,193 @@
+"""Single faults, written into the text of generated C, Python and SQL."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations, pairwise
+
+import rulec
+from rulec.rules.model import RuleList
+
+# The target and options of each form of code.
+FORMS = {
+    "C": ("c", {}),
+    "Python": ("python", {}),
+    "SQL select": ("sqlite", {}),
+    "SQL filter": ("sqlite", {"form": "filter"}),
+}
+COMMENTS = {"c": r"/\*.*?\*/|^#[^\n]*", "python": r'""".*?"""|#[^\n]*', "sqlite": r"--[^\n]*"}
+QUOTED = {
+    "c": r'"(?:[^"\\]|\\.)*"',
+    "python": r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""",
+    "sqlite": r"'(?:[^']|'')*'|`(?:[^`]|``)*`",
+}
+# Text that checks the platform or the kinds of the inputs, and takes no part in a decision.
+PLUMBING = {
+    "c": r"\A.*?_input_t;|^[^\n]*_label_name\(.*\Z",
+    "python": r"^FEATURES = \(.*?^\)|^if .*?^    \)|^    try:.*?raise$"
+    r"|^    if type\([^\n]*\n[^\n]*|^def _.*\Z",
+    "sqlite": r"^ *CROSS JOIN.*\Z",
+}
+TOKEN = r"0x[\dA-F]+\w*|\d+\.?\d*(?:e[-+]?\d+)?u?|\w+|->|<<|>>|\*\*|[<>!=]=|<>|&&|\|\||\S"
+JOINERS = {"&&": "||", "||": "&&", "and": "or", "or": "and", "AND": "OR", "OR": "AND"}
+OPPOSITES = {"in": "not in", "IN": "NOT IN", "!": "", "not": "", "NOT": "", "True": "False", "False": "True"}
+EDGES = {*JOINERS, "if", ":", "?", ";", ",", "return", "WHEN", "THEN", "ELSE", "END"}
+GUARD = r"_missing|_MISSING|NULL|9e999|None|nan|\b(\w+) [!=]= \1\b"
+
+
+@dataclass(frozen=True)
+class Mutant:
+    kind: str
+    source: str
+    edit: str  # for people
+
+
+@dataclass(frozen=True)
+class Token:
+    text: str
+    start: int
+    end: int
+
+
+def mutants(rules: RuleList, form: str) -> list[Mutant]:
+    target, options = FORMS[form]
+    source = rulec.compile(rules, target, **options)
+    tokens = _tokens(source, target)
+    edits = [
+        *_operators(tokens, target),
+        *_numbers(tokens, source),
+        *_operands(tokens, source),
+        *_members(tokens),
+        *_labels(tokens, target),
+        *_swaps(tokens, source),
+    ]
+    found = [
+        Mutant(kind, source[:start] + text + source[end:], f"at {start}: {source[start:end]!r} -> {text!r}")
+        for kind, start, end, text in edits
+    ]
+    for i, j in combinations(range(len(rules.rules)), 2) if options else ():
+        order = list(rules.rules)
+        order[i], order[j] = order[j], order[i]
+        swapped = replace(rules, rules=tuple(replace(rule, probability=None) for rule in order))
+        swapped = replace(swapped, otherwise=replace(rules.otherwise, probability=None))
+        found.append(
+            Mutant("swapped rules", rulec.compile(swapped, target, **options), f"{i + 1} and {j + 1}")
+        )
+    return list({mutant.source: mutant for mutant in found if mutant.source != source}.values())
+
+
+Edit = tuple[str, int, int, str]
+
+
+def _tokens(source: str, target: str) -> list[Token]:
+    flags = re.DOTALL | re.MULTILINE
+    skipped = [match.span() for match in re.finditer(PLUMBING[target], source, flags)]
+    return [
+        Token(match[0], *match.span())
+        for match in re.finditer(f"({COMMENTS[target]})|{QUOTED[target]}|{TOKEN}", source, flags)
+        if not match[1] and not any(start <= match.start() < end for start, end in skipped)
+    ]
+
+
+def _operators(tokens: list[Token], target: str) -> Iterator[Edit]:
+    comparisons = ("<", "<=", ">", ">=", *(("=", "<>") if target == "sqlite" else ("==", "!=")))
+    for token in tokens:
+        others = [other for other in comparisons if other != token.text] if token.text in comparisons else []
+        if (token.text, target) == ("in", "c"):  # there it names the struct
+            continue
+        others += [table[token.text] for table in (JOINERS, OPPOSITES) if token.text in table]
+        yield from (("operator", token.start, token.end, other) for other in others)
+
+
+def _numbers(tokens: list[Token], source: str) -> Iterator[Edit]:
+    """Each number, one step up and one down."""
+    for before, token in pairwise(tokens):
+        if (
+            not (match := re.fullmatch(r"(0x[\dA-F]+|\d[\d.e+-]*)([uUL]*)", token.text))
+            or match[1] == "9e999"
+        ):
+            continue
+        digits, suffix = match.groups()
+        if digits.startswith("0x"):
+            steps = [f"0x{int(digits, 16) + step:X}" for step in (-1, 1) if int(digits, 16) + step >= 0]
+        elif digits.isdigit():
+            steps = [str(int(digits) + step) for step in (-1, 1)]
+        else:
+            steps = [repr(math.nextafter(float(digits), end)) for end in (-math.inf, math.inf)]
+        is_answer = before.text in ("return", "case", "WHEN", "THEN", "ELSE") or re.search(
+            r"_PROBABILITIES = \((?:(?!\n\)).)*\Z", source[: token.start], re.DOTALL
+        )
+        kind = "rule number or probability" if is_answer else "threshold"
+        yield from ((kind, token.start, token.end, f" {step}{suffix}") for step in steps)
+
+
+def _operands(tokens: list[Token], source: str) -> Iterator[Edit]:
+    """Each side of each `and` and `or`, left out."""
+    for at in (at for at, token in enumerate(tokens) if token.text in JOINERS):
+        for step in (-1, 1):
+            far, depth = at, 0
+            while 0 <= far + step < len(tokens):
+                text = tokens[far + step].text
+                depth += step * ((text in "({") - (text in ")}"))
+                if depth < 0 or (not depth and text in EDGES):
+                    break
+                far += step
+            start, end = tokens[min(at, far)].start, tokens[max(at, far)].end
+            dropped = source[start:end]
+            kind = "dropped missing guard" if re.search(GUARD, dropped) else "dropped condition"
+            yield (
+                "dropped category" if re.fullmatch(r"\W*in->\w+ .= [A-Z]\w+\W*", dropped) else kind,
+                start,
+                end,
+                "",
+            )
+
+
+def _members(tokens: list[Token]) -> Iterator[Edit]:
+    """Each member of a list of texts, left out; and each bit of a mask of categories."""
+    listing = False
+    for at, token in enumerate(tokens[:-1]):
+        listing = token.text in ("in", "IN") or "_SET_" in token.text or (listing and token.text not in ")}")
+        if listing and token.text[0] in "'\"":
+            if tokens[at + 1].text == ",":
+                yield "dropped category", token.start, tokens[at + 1].end, ""
+            elif tokens[at - 1].text == ",":
+                yield "dropped category", tokens[at - 1].end, token.end, tokens[at - 2].text
+        if token.text == "<<" and tokens[at - 1].text.startswith("1"):
+            yield "dropped category", tokens[at - 1].start, tokens[at - 1].start + 1, "0"
+
+
+def _labels(tokens: list[Token], target: str) -> Iterator[Edit]:
+    """Each label, replaced with each other one."""
+    texts = [token.text for token in tokens]
+    if target == "c":
+        places = [token for token in tokens if "_LABEL_" in token.text]
+    elif target == "python":
+        start = texts.index("_LABELS")
+        places = [t for t in tokens[start + 3 : texts.index(")", start)] if t.text not in (",", "-")]
+    else:
+        head = tokens[: texts.index("`prediction`")] if "`prediction`" in texts else []
+        places = [t for before, t in pairwise(head) if before.text in ("THEN", "ELSE")]
+    for token in places:
+        for other in sorted({place.text for place in places} - {token.text, "-"}):
+            yield "label", token.start, token.end, other
+
+
+def _swaps(tokens: list[Token], source: str) -> Iterator[Edit]:
+    """Each two rules of one function, in each other's place."""
+    blocks, start = [], None
+    for at, token in enumerate(tokens[:-2]):
+        if token.text in ("static", "CASE"):
+            blocks.append([])
+        elif token.text in ("if", "WHEN"):
+            start = token.start
+        elif token.text in ("return", "THEN") and start is not None:
+            last = at + 1 + (tokens[at + 1].text == "-")
+            last += 2 * ([after.text for after in tokens[last + 1 : last + 3]] == [";", "}"])
+            blocks = blocks or [[]]
+            blocks[-1].append((start, tokens[last].end))
+            start = None
+    for function in blocks:
+        for (a, b), (c, d) in combinations(function, 2):
+            yield "swapped rules", a, d, source[c:d] + source[b:c] + source[a:b]
