@@ -113,11 +113,16 @@ class Column:
         """The same values, numbered. Whole floats become integers."""
         if self.categories is not None:
             return self
-        present = ~self.missing
-        distinct, positions = np.unique(self.values[present], return_inverse=True)
-        codes = np.full(len(self), -1, np.int32)
-        codes[present] = positions
-        return Column(codes, None, tuple(map(_whole, distinct.tolist())))
+        values, missing = self.values, self.missing
+        if values.dtype.kind in "iu" and len(values) and int(values.max()) - int(values.min()) < 1000:
+            # Close integers can number themselves, which is far quicker than sorting them.
+            distinct = np.arange(int(values.min()), int(values.max()) + 1, dtype=values.dtype)
+            codes = (values - distinct[0]).view(f"u{values.itemsize}").astype(np.int32)
+        else:
+            distinct = np.unique(values[~missing])
+            codes = np.searchsorted(distinct, values).astype(np.int32)
+        codes[missing] = -1
+        return Column(codes, None, tuple(map(_whole, distinct.tolist()))).compact()
 
     def compact(self) -> "Column":
         """The same column without the categories that no row has."""
@@ -150,7 +155,7 @@ class Column:
                 return Column(np.full(len(self), -1, np.int32), None, ())
             return Column(np.zeros(len(self), bool if feature.kind == "bool" else np.int8), missing)
         if feature.kind != "category" and self.categories and not isinstance(self.categories[0], str):
-            return Column.of(self.tolist()).conform(feature)
+            return Column.of([*self.categories, None])[self.values].conform(feature)
         if feature.kind == "bool" and self.kind == "number" and np.isin(self.values[~missing], (0, 1)).all():
             return Column(self.values == 1, missing if missing.any() else None)
         needed = {"number": "numbers", "bool": "booleans, or 0 and 1"}.get(feature.kind)
@@ -194,6 +199,8 @@ def _plain(cell: Any) -> Value | None:
         raise RulecError(f"each value must be one real number, boolean or text, but one is {cell!r:.60}.")
     if cell is None or (cell == cell) is not True:  # NaN, NaT and pandas.NA do not equal themselves
         return None
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
     if isinstance(cell, Enum):
         return _plain(cell.value)
     for builtin in (bool, int, float):

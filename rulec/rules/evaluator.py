@@ -106,14 +106,14 @@ def _within(condition: Range, dtype: np.dtype) -> Test:
 def _among(named: Sequence, dtype: np.dtype) -> Test:
     if dtype.kind in "iuf":
         named = [held for value in named if (held := exactly(value, dtype.name)) is not None]
-    held = np.array(named, dtype)
-    if len(held) > FEW:
-        return lambda values: np.isin(values, held)
+    members = np.array(named, dtype)
+    if len(members) > FEW:
+        return lambda values: np.isin(values, members)
 
     def test(values: np.ndarray) -> np.ndarray:
         mask = np.zeros(len(values), bool)
-        for value in held:
-            mask |= values == value
+        for member in members:
+            mask |= values == member
         return mask
 
     return test

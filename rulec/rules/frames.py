@@ -76,7 +76,7 @@ def as_column(cells: Any) -> Column:
         return Column.of(cells)
     if isinstance(cells, np.ndarray):
         return _numpy_column(cells)
-    dtype = getattr(cells, "dtype", None)
+    dtype: Any = getattr(cells, "dtype", None)
     if isinstance(dtype, np.dtype):
         return _numpy_column(np.asarray(getattr(cells, "values", cells)))
     if hasattr(dtype, "categories") and hasattr(dtype, "ordered"):  # a pandas categorical
@@ -108,7 +108,7 @@ def _numpy_column(cells: np.ndarray) -> Column:
     if cells.dtype.kind in "mM":
         distinct, codes = np.unique(cells, return_inverse=True)
         return Column.coded(codes.astype(np.int32), distinct.astype(f"{cells.dtype.kind}8[us]").tolist())
-    return Column.of((cells.astype(str) if cells.dtype.kind == "S" else cells).tolist())
+    return Column.of(cells.tolist())
 
 
 def _columns(frame: _Frame, names: Sequence[str], wanted: Iterable[str]) -> dict[str, Column]:

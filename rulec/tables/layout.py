@@ -166,7 +166,8 @@ def _below_titles(rows: list[Record]) -> list[Record]:
         if at and not _is_wordy(row, numeric) and len(_filled(row.trimmed)) >= max(used, 3):
             break  # the data has begun
         filled, filled_below = len(_filled(row.trimmed)), len(_filled(below.trimmed))
-        sparse = filled + (not row.trimmed[0]) <= used / 2 or filled < filled_below > 2 == filled
+        named = filled + (not row.trimmed[0])  # pandas leaves its index without a name
+        sparse = named <= used / 2 or named == 2 < filled_below
         apart = below.line > row.last_line + 1
         names_below = _is_wordy(below, numeric) if numeric else filled_below >= used
         if filled_below >= used - 1 and names_below and (sparse or (apart and numeric)):

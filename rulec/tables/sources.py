@@ -19,7 +19,7 @@ from typing import IO, Any
 
 import pyarrow as pa
 
-from rulec.rules.errors import RulecError, unknown, within
+from rulec.rules.errors import RulecError, listing, unknown, within
 from rulec.tables.delimited import Block, Delimited
 from rulec.tables.options import ReadOptions
 
@@ -83,7 +83,9 @@ def _bytes(path: Location) -> Iterator[IO[bytes]]:
         if not file.seekable() or file.tell():
             pipe, file = file, stack.enter_context(TemporaryFile())
             shutil.copyfileobj(pipe, file)
-        yield stack.enter_context(gzip.open(file)) if _start(file, 2) == b"\x1f\x8b" else file
+        if _start(file, 2) == b"\x1f\x8b":
+            file = stack.enter_context(gzip.open(file))
+        yield file
 
 
 def _start(file: IO[bytes], size: int) -> bytes:
@@ -129,15 +131,16 @@ def _workbook(file: IO[bytes], options: ReadOptions) -> Delimited:
         book = CalamineWorkbook.from_filelike(file)
         if options.sheet not in (None, *book.sheet_names):
             raise unknown("sheet", options.sheet, book.sheet_names)
-        sheets = [book.get_sheet_by_name(name) for name in book.sheet_names if options.sheet in (None, name)]
+        names = [name for name in book.sheet_names if options.sheet in (None, name)]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     except CalamineError as error:
         raise RulecError(
             f"a zip file must be a workbook, but this is not ({error}). Unpack it first."
         ) from None
     tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1] or sheets[:1]
     if len(tables) > 1:
-        names = ", ".join(repr(sheet.name) for sheet in tables)
-        log.warning(f"The sheets {names} all hold tables. The first is read; --sheet chooses another.")
+        found = listing(sheet.name for sheet in tables)
+        log.warning(f"The sheets {found} all hold tables. The first is read; --sheet chooses another.")
     text = io.StringIO(newline="")
     rows = tables[0].to_python(skip_empty_area=False)
     left = tables[0].start[1] if tables[0].start else 0

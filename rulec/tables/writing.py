@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO
 
@@ -15,6 +16,7 @@ from rulec.rules.conditions import quote_value
 from rulec.rules.errors import RulecError, listing
 from rulec.rules.features import Feature
 from rulec.rules.model import RuleList
+from rulec.tables.numerals import TRIAL
 from rulec.tables.options import ReadOptions
 from rulec.tables.reading import typed_blocks
 from rulec.tables.sources import Location, opened
@@ -104,6 +106,10 @@ def _endings(rules: RuleList) -> pa.Array:
 
 def _escaped(cells: pa.Array) -> pa.Array:
     """Cells as CSV fields. An apostrophe keeps a spreadsheet from running text as a formula."""
+    with suppress(pa.ArrowInvalid):
+        cells[:TRIAL].cast(pa.float64())
+        cells.cast(pa.float64())
+        return cells  # plain numbers, which is quicker to find out than all that follows
     formula = pc.match_substring_regex(cells, FORMULA)
     if pc.any(formula).as_py():
         formula = pc.and_not(formula, pc.match_substring_regex(cells, rf"^ *(?:{ANY_NUMBER.pattern}) *$"))

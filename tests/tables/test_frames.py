@@ -108,6 +108,47 @@ def test_unusual_columns(cells, expected):
     assert as_column(cells).tolist() == expected
 
 
+@pytest.mark.parametrize(
+    ("dtype", "cells"),
+    [
+        ("Int8", [127, None, -128, 5]),
+        ("UInt64", [2**64 - 1, 2**64 - 3]),
+        ("Int64", [2**40, None, 3]),
+        ("Int8", []),
+    ],
+)
+def test_integers_as_categories(dtype, cells):
+    column = as_column(pd.array(cells, dtype)).as_category()
+    assert column.tolist() == cells
+    assert column.categories == tuple(sorted(set(cells) - {None}))
+
+
+def test_one_row_of_a_frame_is_decided_like_the_rest():
+    for seed in range(40):
+        rules = draw.rule_list(seed)
+        table = draw.table(rules, seed, 5)
+        frame = pd.DataFrame(
+            {
+                name: column.values if column.gaps is column.categories else pd.array(column.tolist(), object)
+                for name, column in table.columns.items()
+            }
+        )
+        assert [rules.first_match(frame[at : at + 1])[0] for at in range(5)] == rules.first_match(
+            table
+        ).tolist()
+
+
+def test_rows_past_one_block_in_either_order():
+    rules = draw.rule_list(3, types=["float64"])
+    table = draw.table(rules, 0, 1000)
+    cells = np.tile(np.column_stack([column.values for column in table.columns.values()]), (70, 1))
+    expected = [draw.oracle(rules, row) for row in table.records()] * 70
+    assert len(set(expected)) > 1 and cells.shape[1] > 1
+    assert (
+        rules.first_match(cells).tolist() == rules.first_match(np.asfortranarray(cells)).tolist() == expected
+    )
+
+
 def test_categories_that_no_row_has_are_not_inferred():
     frame = pd.DataFrame({"c": pd.Categorical(["b"], ["a", "b"]), "k": pd.Categorical([3], [3, 4])})
     assert [column.categories for column in infer_table(frame).columns.values()] == [("b",), (3,)]

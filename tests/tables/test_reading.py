@@ -231,6 +231,7 @@ def test_bad_files_are_refused(read, content, message):
         ("x\n1,5\n2,25\n", {}, {"x": [1.5, 2.25]}),
         ("x\n1,5\n2\n3\n", {"separator": ";"}, {"x": [1.5, 2, 3]}),
         ("full name\nAnn Lee\nBo Ray\n", {}, {"full name": ["Ann Lee", "Bo Ray"]}),
+        (",a,b\nc,d,e\nf,g,h\n", {}, {"column_1": ["c", "f"], "a": ["d", "g"], "b": ["e", "h"]}),
         ("x,k\n", {}, {"x": [], "k": []}),
         ("Export\n\nx,k\n1,a\n2,b\n", {}, {"x": [1, 2], "k": ["a", "b"]}),
         ("By,Ann\n\nx,k\n1,a\n2,b\n", {}, {"x": [1, 2], "k": ["a", "b"]}),

@@ -1,0 +1,17 @@
+import re
+
+from rulec.tables.spellings import MISSING_TEXT
+from tests.support import ROOT
+
+PAGE = (ROOT / "docs" / "tables.md").read_text("utf-8")
+
+
+def test_the_example_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (example,) = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
+    exec(example, {})
+
+
+def test_the_markers_are_those_listed():
+    (row,) = re.findall(r"\| any column \|(.*)", PAGE)
+    assert {"", *re.findall("`(.*?)`", row)} == MISSING_TEXT
