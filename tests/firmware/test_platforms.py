@@ -1,5 +1,7 @@
 """Headers give the evaluator's answers on every platform, and the runners catch those that do not."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -12,7 +14,7 @@ from rulec.verifier.runners import Failed, Job, Unavailable, c
 from rulec.verifier.runners.c import host
 from tests import draw
 from tests.firmware.running import assert_agrees, merged, rule_list, run
-from tests.support import PRESS, module, program
+from tests.support import PRESS, ROOT, module, program
 
 PLATFORMS = ["host", "cortex-m0", "cortex-m4f", "rv32", "avr"]
 HEADER = rulec.compile(PRESS, "c")
@@ -106,6 +108,12 @@ def test_float64_stops_the_avr_build_only_if_a_rule_reads_it():
         run(read, probes(read), "avr")
 
 
+def test_a_row_too_wide_for_the_ram_says_so():
+    rules = rule_list({f"x{n}": "float32" for n in range(600)}, "x0 > 1")
+    with pytest.raises(Failed, match="does not fit in the RAM"):
+        run(rules, probes(rules), "avr")
+
+
 def test_costs_count_library_helpers_and_stack():
     plain = HEADER.replace("press_f32_at_least(&in->torque_nm, 0x42420001u)", "in->torque_nm > 48.5f")
     ours, soft = (
@@ -118,10 +126,8 @@ def test_costs_count_library_helpers_and_stack():
 
 def test_a_board_is_one_profile(tmp_path):
     board = tmp_path / "m33.toml"
-    board.write_text(
-        'extends = "cortex-m0"\ncpu = "cortex_m33"\nflags = ["-O2"]\n'
-        'compilers = [["arm-none-eabi-gcc", "-mcpu=cortex-m33", "-mthumb"]]\n'
-    )
+    page = (ROOT / "docs" / "firmware.md").read_text("utf-8")
+    board.write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1])
     assert "cortex_m33" in assert_agrees(PRESS, probes(PRESS), str(board)).ran_on
 
 
@@ -173,7 +179,7 @@ def test_a_value_behind_a_missing_flag_is_not_trusted():
 
 def test_the_runner_assumes_nothing_about_layout():
     source = HEADER.replace("typedef struct {", "typedef struct { char spare[3];")
-    assert_agrees(PRESS, probes(PRESS), "cortex-m0", source.replace("GRADE_H 4", "GRADE_H 9"))
+    assert_agrees(PRESS, probes(PRESS), "cortex-m0", source.replace("uint8_t grade;", "int grade;"))
 
 
 @pytest.mark.parametrize(("old", "new"), [("<= 1380", "< 1380"), ("0x42420001u", "0x42420000u")])

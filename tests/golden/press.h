@@ -177,23 +177,29 @@ static inline const char *press_rule_id(int rule)
     }
 }
 
-static inline bool press_same_text(const char *a, const char *b)
+/* A category's constant: 0 for a null pointer, 1 for unknown text, or else 2 + its place in known. */
+static inline unsigned press_find(const char *text, const char *const *known, unsigned count)
 {
-    while (*a != '\0' && *a == *b) {
-        a++;
-        b++;
+    for (unsigned i = 0; text && i < count; i++) {
+        const char *a = text, *b = known[i];
+        for (; b && *a == *b; a++, b++) {
+            if (*a == '\0') {
+                return 2u + i;
+            }
+        }
     }
-    return *a == *b;
+    return text ? 1u : 0u;
 }
 
 /* The constant for the field grade, from its exact UTF-8 text. A null pointer is missing. */
 static inline uint8_t press_grade_from_text(const char *text)
 {
-    if (!text) return PRESS_GRADE_MISSING;
-    if (press_same_text(text, "L")) return PRESS_GRADE_L;
-    if (press_same_text(text, "M")) return PRESS_GRADE_M;
-    if (press_same_text(text, "H")) return PRESS_GRADE_H;
-    return PRESS_GRADE_OTHER;
+    static const char *const known[] = {
+        "L",
+        "M",
+        "H",
+    };
+    return (uint8_t)press_find(text, known, 3u);
 }
 
 #endif /* RULEC_PRESS_H */

@@ -15,8 +15,8 @@ from rulec.codegen.render import render
 from rulec.rules.features import FLOATS
 from rulec.rules.model import RuleList
 
-# Up to so many comparisons, `predict` gets a body of its own. Past that, a second copy of the rules would cost
-# more in reading, and in flash where both are called, than it saves.
+# Up to so many comparisons, `predict` gets a body of its own. Past that, a second copy of the rules would
+# cost more in reading, and in flash where both are called, than it saves.
 OWN_PREDICT = 200
 
 

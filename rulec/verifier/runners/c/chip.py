@@ -110,7 +110,8 @@ class Reading:
 
 def meter(image: Image, cpu: str, function: str, inputs: Iterable[bytes], limit: int) -> Reading:
     """Call a function with a pointer to each input in turn, and watch what it takes."""
-    chip, results, instructions = Chip(image, cpu), [], []
+    chip, results = Chip(image, cpu), []
+    instructions: list[int] = []
 
     def step(*_: object) -> None:
         instructions[-1] += 1

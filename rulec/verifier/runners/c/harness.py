@@ -66,7 +66,14 @@ def prepare(job: Job, template: str, *, texts: bool = True) -> Harness:
     rows = np.concatenate([_pack(table, fields) for table in job.tables])
     claims = _claims(job, texts)
     (job.folder / f"{names.prefix}.h").write_text(job.source, "utf-8", newline="")
-    source = render(template, names=names, fields=fields, row_bytes=rows.shape[1], claims=claims)
+    source = render(
+        template,
+        names=names,
+        fields=fields,
+        row_bytes=rows.shape[1],
+        claims=claims,
+        self_test=_has_self_test(job),
+    )
     (job.folder / SOURCE).write_text(source, "utf-8")
     return Harness(job, rows, claims)
 
@@ -102,11 +109,7 @@ def _claims(job: Job, texts: bool) -> list[tuple[str, str]]:
         *((constant, number) for number, constant in names.rules.items()),
         *((field.constants[0], 0) for field in names.fields.values() if field.constants),
         *(islice(_lookups(names), LOOKUPS) if texts else ()),
-        *(
-            [(f"{names.prefix}_self_test()", 0)]
-            if re.search(rf"\b{names.prefix}_self_test\s*\(", job.source)
-            else ()
-        ),
+        *([(f"{names.prefix}_self_test()", 0)] if _has_self_test(job) else ()),
     ]
     strings = [
         *(
@@ -125,12 +128,17 @@ def _claims(job: Job, texts: bool) -> list[tuple[str, str]]:
     ]
 
 
+def _has_self_test(job: Job) -> bool:
+    return re.search(rf"\b{job.rules.name}_self_test\s*\(", job.source) is not None
+
+
 def _lookups(names: Names) -> Iterator[tuple[str, str]]:
     for field in (field for field in names.fields.values() if field.lookup):
         known = field.feature.positions
         if field.holds_text:
             yield f"{field.lookup}(0)", field.constants[0]
-        stranger = next(value for n in count() if (value := "?" * n if field.holds_text else n) not in known)
+        unheard = ("?" * n if field.holds_text else n for n in count())
+        stranger = next(value for value in unheard if value not in known)
         for value in (value for value in (stranger, *known) if "\0" not in str(value)):
             argument = literals.string(value) if isinstance(value, str) else literals.integer(value, "int64")
             yield f"{field.lookup}({argument})", field.constants[field.code(value)]
