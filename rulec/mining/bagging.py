@@ -1,7 +1,8 @@
 """Candidate rules: the paths of bagged trees, scored on the rows that those trees did not see."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +13,10 @@ from rulec.mining.binning import CODES, MISSING, Binned, Test
 from rulec.mining.trees import Tree
 
 HALVES_FROM = 100  # unseen rows of each label, per tree, before half of them are enough to score a rule
-CHANCE = 1.5  # `_skill` on pure noise stays below this about 99 times in 100
+MOST_DOUBT = 20  # rows; see `_trust`
+BOUNDLESS = 2.0**60  # the doubt on pure noise
+CHANCE = 2.5  # standard errors, which a slope on noise passes about once in a hundred fits
+AMPLE = 5  # a rule that matched this many times the doubt is taken at its word
 
 # A rule that can be hashed: by ascending feature, the accepted codes as the bits of an integer.
 Path = tuple[tuple[int, int], ...]
@@ -40,6 +44,28 @@ class Candidate:
         return self.precision >= settings.min_precision and self.recall >= settings.min_recall
 
 
+@dataclass
+class _Pooled:
+    """Sums over the trees that found one rule.
+
+    `tally[half]` has its misses, its hits and all positives among unseen rows. `estimates` are its precisions
+    on the rows that the trees did see.
+    """
+
+    tally: np.ndarray
+    estimates: float = 0.0
+    count: int = 0
+
+    def scored(self, path: Path, tally: np.ndarray, doubt: float = 0.0, expected: float = 0.0) -> Candidate:
+        """`doubt` is a number of imagined rows that have the `expected` precision."""
+        misses, hits, positives = tally.tolist()
+        if not hits:
+            return Candidate(path, 0.0, 0.0, self.count)
+        doubt *= hits + misses < AMPLE * doubt
+        precision = (hits + doubt * expected) / (hits + misses + doubt)
+        return Candidate(path, precision, hits / positives, self.count)
+
+
 def candidates(
     binned: Binned,
     positive: np.ndarray,
@@ -54,7 +80,7 @@ def candidates(
     They were chosen for their scores, so those flatter them. That does no harm at the start of a search.
     """
     bags = grow_bags(binned, positive, settings, weights=weights, seed=seed, n_jobs=n_jobs)
-    found = [_scored(path, tally.sum(0), count) for path, (tally, count) in _pool(binned, bags).items()]
+    found = [pooled.scored(path, pooled.tally.sum(0)) for path, pooled in _pool(binned, bags).items()]
     return _by_f1(_select(binned, found, settings))
 
 
@@ -62,20 +88,18 @@ def confirmed(binned: Binned, bags: Sequence[Bag], settings: Bagging) -> list[Ca
     """Like `candidates`, but with scores that can be reported. The bags must be unweighted.
 
     Among many rules, some reach any floor by luck. So one half of the unseen rows chooses, and the other half
-    gives the scores, which must reach the floors too; small tables cannot spare that. And where the trees as
-    a whole predict no better than chance, no rule's precision is put above the share of positives.
+    gives the scores, which must reach the floors too; small tables cannot spare that. And a precision that
+    rests on few rows is drawn towards what such a leaf usually turns out to have.
     """
     totals = np.mean([bag.tally.sum((0, 1)) for bag in bags], axis=0)
-    halves = totals.min() >= HALVES_FROM
-    ceiling = 1.0 if _skill(bags) > CHANCE else float(totals[1] / totals.sum())
-
-    def scored(path: Path, tally: np.ndarray, count: int) -> Candidate:
-        found = _scored(path, tally, count) if tally[:2].sum() > 1 else Candidate(path, 0.0, 0.0, count)
-        return replace(found, precision=ceiling) if found.precision > ceiling else found
-
+    halves, share = totals.min() >= HALVES_FROM, float(totals[1] / totals.sum())
+    slope, doubt = _trust(bags)
     reported = {}
-    for path, (tally, count) in _pool(binned, bags).items():
-        first, second = (scored(path, half, count) for half in (tally if halves else [tally.sum(0)] * 2))
+    for path, pooled in _pool(binned, bags).items():
+        expected = share + slope * (pooled.estimates / pooled.count - share)
+        parts = pooled.tally if halves else [pooled.tally.sum(0)] * 2
+        # One row says nothing about precision, so it counts as none.
+        first, second = (pooled.scored(path, part * (part[:2].sum() > 1), doubt, expected) for part in parts)
         if second.reaches(settings):
             reported[first] = second
     return _by_f1([reported[chosen] for chosen in _select(binned, list(reported), settings)])
@@ -98,21 +122,17 @@ def paths(binned: Binned, tree: Tree) -> Iterator[tuple[int, Path]]:
         waiting.append((lefts[node], tests | {at: possible & bits}))
 
 
-def _pool(binned: Binned, bags: Sequence[Bag]) -> dict[Path, tuple[np.ndarray, int]]:
-    """For each distinct rule: each half's misses, hits and positives, and how many trees found it."""
-    pooled: dict[Path, tuple[np.ndarray, int]] = {}
+def _pool(binned: Binned, bags: Sequence[Bag]) -> dict[Path, _Pooled]:
+    pool: dict[Path, _Pooled] = defaultdict(lambda: _Pooled(np.zeros((2, 3))))
     for bag in bags:
         positives = np.broadcast_to(bag.tally[..., 1].sum(0), bag.tally.shape[:2])
-        tallies = np.dstack([bag.tally, positives])
+        tallies, estimates = np.dstack([bag.tally, positives]), bag.estimates.tolist()
         for leaf, path in paths(binned, bag.tree):
-            tally, count = pooled.get(path, (0, 0))
-            pooled[path] = tally + tallies[leaf], count + 1
-    return pooled
-
-
-def _scored(path: Path, tally: np.ndarray, count: int) -> Candidate:
-    misses, hits, positives = tally.tolist()
-    return Candidate(path, hits / (hits + misses) if hits else 0.0, hits / positives if hits else 0.0, count)
+            pooled = pool[path]
+            pooled.tally += tallies[leaf]
+            pooled.estimates += estimates[leaf]
+            pooled.count += 1
+    return pool
 
 
 def _select(binned: Binned, found: list[Candidate], settings: Bagging) -> list[Candidate]:
@@ -127,15 +147,22 @@ def _by_f1(found: list[Candidate]) -> list[Candidate]:
     return sorted(found, key=lambda candidate: -candidate.f1)
 
 
-def _skill(bags: Sequence[Bag]) -> float:
-    """The correlation of the trees' estimates with the labels of unseen rows, in standard errors."""
-    estimates = np.concatenate([bag.tree.total / bag.tree.weight for bag in bags])
-    counts = np.concatenate([bag.tally.sum(1) for bag in bags])
-    rows, total = counts.sum(1), counts.sum()
-    share, spread = counts[:, 1].sum() / total, estimates - rows @ estimates / total
-    variances = rows @ spread**2 / total * share * (1 - share)
-    distinct = bags[0].draw.count * (1 - (1 - total / len(bags) / bags[0].draw.count) ** len(bags))
-    return float(counts[:, 1] @ spread / total * np.sqrt(distinct / variances)) if variances > 0 else 0.0
+def _trust(bags: Sequence[Bag]) -> tuple[float, float]:
+    """From a regression of unseen rows' labels on their leaves' estimates: the slope, and the doubt.
+
+    The doubt is the ratio of unexplained to explained variance, which is how many rows of a leaf tell as much
+    as the regression does. Perfect trees have a slope of 1 and no doubt; where the slope could be chance, a
+    leaf's rows tell nothing.
+    """
+    estimates = np.concatenate([bag.estimates for bag in bags])
+    counts = np.concatenate([bag.tally.sum(1) for bag in bags]).astype(float)
+    rows, (negatives, positives) = counts.sum(1), counts.sum(0)
+    spread = estimates - rows @ estimates / rows.sum()
+    covariance, variance = float(counts[:, 1] @ spread), float(rows @ spread**2)
+    doubt = variance * negatives * positives / rows.sum() / covariance**2 - 1 if covariance > 0 else np.inf
+    if doubt * CHANCE**2 > bags[0].draw.count:
+        return 0.0, BOUNDLESS
+    return min(1.0, covariance / variance), min(MOST_DOUBT, float(doubt))
 
 
 def _terms(binned: Binned, path: Path) -> Iterator[dedup.Term]:

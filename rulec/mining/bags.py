@@ -53,12 +53,14 @@ class Bag:
     """A tree, what it was grown on, and `tally[node, half, label]` of the rows that it did not see.
 
     A row is in the same half for all trees. A tree that saw every row has a tally of those instead.
+    `estimates` are the leaves' shares of positives among the rows that it saw.
     """
 
     tree: Tree
     features: np.ndarray
     draw: Draw
     tally: np.ndarray
+    estimates: np.ndarray
 
 
 def grow_bags(
@@ -104,10 +106,16 @@ def grow_bags(
         judged = unseen if len(unseen) else seen
         places = 4 * tree.leaves(binned.codes, judged) + cells[judged]
         tally = np.bincount(places, None if weights is None else weights[judged], 4 * len(tree.left))
-        return Bag(tree, features, draw, tally.reshape(-1, 2, 2))
+        estimates = _shares(tree, binned, labels, seen) if targets is amounts else tree.total / tree.weight
+        return Bag(tree, features, draw, tally.reshape(-1, 2, 2), estimates)
 
     jobs = product((kinds[0], kinds[-1]), settings.depths, range(settings.trees))
     return in_threads(grow_one, enumerate(jobs), n_jobs if count * width > THREADED_CELLS else 1)
+
+
+def _shares(tree: Tree, binned: Binned, labels: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    leaves, nodes = tree.leaves(binned.codes, rows), len(tree.left)
+    return np.bincount(leaves, labels[rows], nodes) / np.bincount(leaves, minlength=nodes).clip(1)
 
 
 @kernel

@@ -98,10 +98,12 @@ class DecisionListClassifier(RuleClassifier):
         return self._chances()[fired]
 
     def explain_global(self, name: str | None = None) -> GlobalExplanation:
-        """Every entry, in the order in which they are tried."""
+        """Every entry in order. The outcome of a rule is the class that it was mined for."""
         self._require_fit()
         default, *entries = self._entries()
-        return GlobalExplanation(name or type(self).__name__, self._names, (*entries, default))
+        positive = self.classes_.tolist()[self._positions(self.rule_list_.labels)[1]]
+        rules = (replace(entry, outcome=positive) for entry in entries)
+        return GlobalExplanation(name or type(self).__name__, self._names, (*rules, default))
 
     def explain_local(self, X: Any, y: Any = None, name: str | None = None) -> LocalExplanation:
         """For each row, the entry that decides it, and how that compares with the label in `y`."""

@@ -169,7 +169,10 @@ def _target(y: Any, rows: int) -> tuple[Column, np.ndarray]:
 def _weights(sample_weight: Any, rows: int) -> np.ndarray | None:
     if sample_weight is None:
         return None
-    weights = np.array(np.asarray(sample_weight), np.float64)
+    try:
+        weights = np.asarray(sample_weight).astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise RulecError(f"sample_weight must be numbers, but reading it failed: {error}.") from None
     if weights.shape not in ((), (rows,)):
         raise RulecError(f"sample_weight must have one number for each of {rows} rows, not {weights.shape}.")
     if len(wrong := weights[~(np.isfinite(weights) & (weights >= 0))]):

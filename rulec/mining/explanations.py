@@ -24,7 +24,7 @@ class Html(str):
 
 @dataclass(frozen=True)
 class Entry:
-    """A rule or the default. `outcome` is the label that it predicts, and `chances` has every label's."""
+    """A rule or the default. `chances` has the probability of each label where it decides."""
 
     rule: str
     precision: float

@@ -52,7 +52,8 @@ def fit(examples: Examples, parameters: Mapping[str, Any]) -> Fit:
         table, indices, weights = table.take(rows), indices[rows], None if weights is None else weights[rows]
     table, features = schema.declare(table, screen=False)
     settings = skope_parameters.bagging(parameters, len(table), len(features))
-    positive, seed, n_jobs = indices == 1, seed_of(parameters["random_state"]), parameters["n_jobs"] or 1
+    positive, seed = indices == 1, seed_of(parameters["random_state"])
+    n_jobs = skope_parameters.jobs(parameters["n_jobs"])
 
     binned = bin_table(table, features, n_jobs)
     amounts = skope_parameters.amounts(positive, weights)

@@ -60,6 +60,12 @@ def similarity(depth: Any) -> int | None:
     return None if depth is None else whole("max_depth_duplication", depth, 0)
 
 
+def jobs(value: Any) -> int:
+    if not isinstance(value, Integral | None) or value == 0:
+        raise _wrong("n_jobs", "a number of threads, or -1 for all", value)
+    return 1 if value is None else int(value)
+
+
 def whole(name: str, value: Any, least: int) -> int:
     if not isinstance(value, Integral) or int(value) < least:
         raise _wrong(name, f"an integer of at least {least}", value)

@@ -5,16 +5,14 @@ serves classification and regression.
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
 
 from rulec.mining.binning import CODES, MISSING, Binned
+from rulec.mining.instructions import add_pair, prefetch
 from rulec.mining.kernels import kernel
 
+AHEAD = 64  # rows to prefetch: without that, a table beyond the processor's cache costs double per row
 ROUNDING = 1e-12  # below this share of the root's weight, a bin holds only what subtraction left behind
 
 
@@ -159,26 +157,16 @@ def _fill(
     sums: np.ndarray, codes: np.ndarray, rows: np.ndarray, targets: np.ndarray, weights: np.ndarray
 ) -> None:
     sums[:] = 0.0
-    for row in rows:
+    for index, row in enumerate(rows):
+        coming = rows[min(index + AHEAD, len(rows) - 1)]
+        prefetch(codes, coming * codes.shape[1])
+        prefetch(codes, (coming + 1) * codes.shape[1] - 1)
+        prefetch(targets, coming)
+        prefetch(weights, coming)
         weight = weights[row]
         total = weight * targets[row]
         for at in range(codes.shape[1]):
-            _add_pair(sums, at * CODES + codes[row, at], weight, total)
-
-
-@intrinsic
-def _add_pair(_: Any, sums: Any, place: Any, first: Any, second: Any) -> Any:
-    """Add two floats to the pair at `place` of `sums` in one instruction, which numba would not find."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pair = ir.VectorType(ir.DoubleType(), 2)(None)
-        for lane in (0, 1):
-            pair = builder.insert_element(pair, arguments[2 + lane], ir.IntType(32)(lane))
-        data = context.make_array(sums)(context, builder, arguments[0]).data
-        address = builder.gep(builder.bitcast(data, pair.type.as_pointer()), [arguments[1]])
-        builder.store(builder.fadd(builder.load(address, align=8), pair), address, align=8)
-
-    return types.void(sums, types.intp, types.float64, types.float64), generate
+            add_pair(sums, at * CODES + codes[row, at], weight, total)
 
 
 @kernel
@@ -250,13 +238,14 @@ def _route(
 def _partition(rows: np.ndarray, spare: np.ndarray, codes: np.ndarray, at: int, accepts: np.ndarray) -> int:
     """Move the accepted rows to the front and count them. Both sides keep their order, for the prefetcher."""
     kept, moved = np.uint64(0), np.uint64(0)
-    for row in rows:
+    for index, row in enumerate(rows):
+        prefetch(codes, rows[min(index + 2 * AHEAD, len(rows) - 1)] * codes.shape[1] + at)
         accepted = np.uint64(accepts[codes[row, at]])
         rows[kept] = spare[moved] = row
         kept += accepted
         moved += np.uint64(1) - accepted
-    for index in range(moved):
-        rows[kept + np.uint64(index)] = spare[index]
+    for place in range(moved):
+        rows[kept + np.uint64(place)] = spare[place]
     return np.int64(kept)  # type: ignore[return-value]
 
 
@@ -266,6 +255,7 @@ def _descend(
 ) -> None:
     """Replace each row number by its leaf."""
     for index in range(len(rows)):
+        prefetch(codes, rows[min(index + AHEAD, len(rows) - 1)] * codes.shape[1] + feature[0])
         node = 0
         while feature[node] >= 0:
             node = left[node] + 1 - accepts[node, codes[rows[index], feature[node]]]
