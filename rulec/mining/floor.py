@@ -1,0 +1,46 @@
+"""The most recall at which precision still holds on new rows."""
+
+import logging
+import math
+
+from rulec.mining.learner import Learned, Learner
+from rulec.rules.scores import proportion
+
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 6
+FEW = 10  # flagged rows, below which a precision is mostly luck
+
+
+def with_floor(learner: Learner, positive: int, floor: float) -> Learned:
+    """Bisect the bar that a row's chance must clear to be flagged."""
+    low, high, bar, attempts = 0.0, 1.0, 0.8 * floor, []
+    for _ in range(ATTEMPTS):
+        log.info("Searching for a precision of %.3g, attempt %d of %d", floor, len(attempts) + 1, ATTEMPTS)
+        attempts.append(learned := learner.learn(learner.objective(positive, bar)))
+        too_high = _assured(learned, positive) >= floor or not learned.confusion[:, positive].any()
+        low, high = (low, bar) if too_high else (bar, high)
+        bar = (low + high) / 2
+    if reaching := [learned for learned in attempts if _assured(learned, positive) >= floor]:
+        return max(reaching, key=lambda learned: learned.confusion[positive, positive])
+    best = max(attempts, key=lambda learned: proportion(*_flagged(learned, positive)).low)
+    log.warning(
+        "A precision of %.3g cannot be reached with confidence on new rows. These rules give the best that can, "
+        "about %.3g.",
+        floor,
+        proportion(*_flagged(best, positive)).value,
+    )
+    return best
+
+
+def _assured(learned: Learned, positive: int) -> float:
+    """The expected precision less one standard error, because the best of several attempts is a lucky one."""
+    hits, flagged = _flagged(learned, positive)
+    if flagged < FEW:
+        return 0.0
+    precision = hits / flagged
+    return precision - math.sqrt(max(0, precision * (1 - precision)) / flagged)
+
+
+def _flagged(learned: Learned, positive: int) -> tuple[float, float]:
+    return learned.confusion[positive, positive], learned.confusion[:, positive].sum()

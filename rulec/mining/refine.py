@@ -1,0 +1,118 @@
+"""From bins back to the table itself: exact thresholds, and nothing that does not earn its place."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache, reduce
+
+import numpy as np
+
+from rulec.mining.binning import Binned
+from rulec.mining.search.draft import Draft
+from rulec.mining.thresholds import threshold
+from rulec.rules.columns import Table
+from rulec.rules.conditions import Among, Bound, Condition, Range, tighten
+from rulec.rules.evaluator import holds
+from rulec.rules.model import Rule, RuleList
+
+Conditions = tuple[Condition, ...]
+LEAN = 1e-6  # where no answer changes, a threshold still leans towards the rows of its rule's label
+
+
+class Refiner:
+    """Turns drafts into rules that follow those of `pinned`, which also gives the features and labels."""
+
+    def __init__(
+        self, pinned: RuleList, binned: Binned, table: Table, truth: np.ndarray, weights: np.ndarray
+    ) -> None:
+        self.pinned, self.binned, self.table = pinned, binned, table
+        self.truth, self.weights = truth, weights
+        self.holds = lru_cache(maxsize=64)(lambda condition: holds(condition, table[condition.feature]))
+
+    def rules(self, draft: Draft, tolls: np.ndarray, *, move: bool) -> RuleList:
+        """With `move`, each threshold goes to its best gap; otherwise only to the middle of its own."""
+        tests = [self.binned.conditions(draft.tests(rule)) for rule in range(draft.rules)]
+        found = list(zip([*tests, ()], draft.label.tolist(), strict=True))
+        for _ in range(3 if move else 1):
+            before, found = found, self._pruned(self._placed(found, tolls, move), tolls)
+            if sum(len(tests) for tests, _ in found) == sum(len(tests) for tests, _ in before):
+                break
+        *rules, otherwise = (Rule(tighten(tests), self.pinned.labels[label]) for tests, label in found)
+        return replace(self.pinned, rules=(*self.pinned.rules, *rules), otherwise=otherwise)
+
+    def _placed(self, found: list[tuple[Conditions, int]], tolls: np.ndarray, move: bool) -> list:
+        found = list(found)
+        for at, (conditions, label) in enumerate(found[:-1]):
+            stakes = None
+            if move:
+                stakes = self._stakes(found, at, tolls)
+                stakes += np.where(self.truth == label, LEAN, -LEAN) * self.weights
+            for slot, condition in enumerate(conditions):
+                if isinstance(condition, Range):
+                    before, after = conditions[:slot], conditions[slot + 1 :]
+                    conditions = (
+                        *before,
+                        self._place(condition, self._cover(before + after), stakes),
+                        *after,
+                    )
+            found[at] = conditions, label
+        return found
+
+    def _place(self, condition: Range, others: np.ndarray, stakes: np.ndarray | None) -> Range:
+        """A bound in the middle of a gap between the rows that meet the rule's other conditions."""
+        column = self.table[condition.feature]
+        rows = np.flatnonzero(others)
+        rows = rows[~column[rows].missing]
+        values = column.values[rows]
+        lower = self.holds(condition)[rows] == (condition.low is None)
+        if lower.all() or not lower.any():
+            return condition
+        if stakes is None:
+            below, above = values[lower].max(), values[~lower].min()
+        else:
+            order = values.argsort()
+            values, gains = values[order], stakes[rows[order]].cumsum() * (1 if condition.high else -1)
+            cut = np.where(values[:-1] < values[1:], gains[:-1], -np.inf).argmax()
+            below, above = values[cut : cut + 2]
+        upper = threshold(self.pinned.feature(condition.feature), below.item(), above.item())
+        if condition.high:
+            return replace(condition, high=upper)
+        return replace(condition, low=Bound(upper.value, not upper.inclusive))
+
+    def _pruned(self, found: list[tuple[Conditions, int]], tolls: np.ndarray) -> list:
+        """Without any rule, condition or category that gains nothing."""
+        found, at, changed = list(found), 0, False
+        while conditions := found[at][0]:
+            stakes, cover = self._stakes(found, at, tolls), self._cover(conditions)
+            if stakes[cover].sum() <= 0:
+                del found[at]
+                changed = True
+                continue
+            for simpler in _simpler(conditions):
+                differing = np.flatnonzero(self._cover(simpler) != cover)
+                if np.where(cover[differing], -stakes[differing], stakes[differing]).sum() >= 0:
+                    found[at], changed = (simpler, found[at][1]), True
+                    break
+            else:
+                at += 1
+        return self._pruned(found[: at + 1], tolls) if changed else found[: at + 1]
+
+    def _stakes(self, found: list[tuple[Conditions, int]], at: int, tolls: np.ndarray) -> np.ndarray:
+        """What each row gains if rule `at` fires on it."""
+        label = found[at][1]
+        rest = np.full(len(self.table), found[-1][1], np.int16)
+        for conditions, other in (*found[-2:at:-1], *((earlier, label) for earlier, _ in found[:at])):
+            rest += self._cover(conditions) * (other - rest)
+        gains = np.eye(len(tolls)) - tolls  # [actual, given]
+        return (gains[:, [label]] - gains).take(self.truth * len(tolls) + rest) * self.weights
+
+    def _cover(self, conditions: Conditions) -> np.ndarray:
+        return reduce(np.logical_and, map(self.holds, conditions), np.ones(len(self.table), bool))
+
+
+def _simpler(conditions: Conditions) -> Iterator[Conditions]:
+    for slot, condition in enumerate(conditions):
+        before, after = conditions[:slot], conditions[slot + 1 :]
+        yield before + after
+        if isinstance(condition, Among) and len(values := condition.values) > 1:
+            for at in range(len(values)):
+                yield (*before, replace(condition, values=values[:at] + values[at + 1 :]), *after)

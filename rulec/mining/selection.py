@@ -1,0 +1,50 @@
+"""What the folds say: whether there is anything to learn, and how many comparisons it is worth."""
+
+import numpy as np
+from scipy.special import xlogy
+
+from rulec.mining.objective import Objective, result_of
+from rulec.mining.trials import Evidence
+
+CHANCE = 3.0  # standard errors by which held-out answers must beat guessing
+THRIFT = 1 / 64  # a comparison must also gain this share of the score's standard error
+
+
+def scores(matrices: np.ndarray, objective: Objective) -> np.ndarray:
+    """The score at each size, over all folds together."""
+    return np.array([objective.score(result_of(matrix)) for matrix in matrices.sum(0)])
+
+
+def best_size(evidence: Evidence, objective: Objective) -> int:
+    """The size at which training scores, less the price of each comparison, are highest.
+
+    The price is what a comparison adds, on average, to the gap between training and held-out scores. That is
+    far steadier than the held-out score at any one size.
+    """
+    sizes = np.array(evidence.sizes)
+    seen, unseen = scores(evidence.seen, objective), scores(evidence.unseen, objective)
+    flattery = max(0.0, np.polyfit(sizes, seen - unseen, 1)[0])
+    counts, score = evidence.counted.sum(0)[-1], unseen[-1].clip(0, 1)
+    rows = counts.sum() if objective.positive is None else counts.sum() - counts[0, 0]
+    price = flattery + THRIFT * np.sqrt(score * (1 - score) / max(rows, 1))
+    return int(sizes[1:][np.argmax((seen - price * sizes)[1:])])
+
+
+def skill(evidence: Evidence) -> float:
+    """By how many standard errors held-out answers beat guessing, at the size where they do best.
+
+    This is the signed root of a likelihood ratio, which stays fair when a label is rare.
+    """
+    counts = evidence.counted
+    rows = counts.sum((2, 3), keepdims=True)
+    guessed = counts.sum(3, keepdims=True) * counts.sum(2, keepdims=True) / np.maximum(rows, 1)
+    observed, expected = counts.sum(0), np.maximum(guessed.sum(0), 1e-12)
+    if counts.shape[-1] > 2:  # many cells would add up to much by chance, so compare only right with wrong
+        observed, expected = (_right_and_wrong(cells) for cells in (observed, expected))
+    ratio = 2 * xlogy(observed, observed / expected).sum((1, 2))
+    return float(np.max(np.sign(observed - expected)[:, 0, 0] * np.sqrt(ratio.clip(0))))
+
+
+def _right_and_wrong(matrices: np.ndarray) -> np.ndarray:
+    right = np.trace(matrices, axis1=1, axis2=2)
+    return np.stack([right, matrices.sum((1, 2)) - right], axis=1)[:, None].clip(1e-12)

@@ -1,0 +1,46 @@
+"""What a user asks of the miner."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+
+from rulec.rules.errors import RulecError
+from rulec.rules.model import Label, RuleList, check_name
+
+MOST_CONDITIONS = 500
+
+
+@dataclass(frozen=True)
+class Settings:
+    name: str | None = None
+    positive: Label | None = None
+    max_conditions: int = 32
+    min_precision: float | None = None
+    balanced: bool = False
+    seed: int = 0
+    types: Mapping[str, str] = field(default_factory=dict)  # by column: "int16?", "category", ...
+    keep: RuleList | None = None  # rules to pin at the top
+    previous: RuleList | None = None  # the list being replaced, whose interface is kept
+    force: bool = False  # allows a change to that interface
+    target_name: str = "target"
+    n_jobs: int = -1
+
+    def __post_init__(self) -> None:
+        if self.name is not None:
+            check_name(self.name)
+        budget, floor = self.max_conditions, self.min_precision
+        if not isinstance(budget, Integral) or not 1 <= budget <= MOST_CONDITIONS:
+            raise RulecError(
+                f"max_conditions must be an integer from 1 to {MOST_CONDITIONS}, but is {budget!r}."
+            )
+        if floor is not None and not (isinstance(floor, Real) and 0 < floor <= 1):
+            raise RulecError(f"min_precision must be above 0 and at most 1, such as 0.9, but is {floor!r}.")
+        if floor is not None and self.balanced:
+            raise RulecError("a precision floor and balanced accuracy are two goals. Ask for one of them.")
+        if not isinstance(self.seed, Integral) or self.seed < 0:
+            raise RulecError(f"the seed must be an integer from 0 up, but is {self.seed!r}.")
+        if self.keep and self.keep.size > budget:
+            raise RulecError(
+                f"the rules to keep must fit in max_conditions, {budget}, but have {self.keep.size} "
+                "comparisons. Raise it."
+            )

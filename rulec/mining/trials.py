@@ -1,0 +1,116 @@
+"""The same search on all rows and on all but each fold, to learn how much of a training score is real."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rulec.mining import teacher
+from rulec.mining.kernels import in_threads
+from rulec.mining.objective import Objective
+from rulec.mining.sample import Sample
+from rulec.mining.search.climber import FEATURES, Climber, Scored, attach
+from rulec.mining.search.draft import Draft, Rows
+from rulec.mining.search.starts import starts
+
+# Effort is counted, never timed, so that the result does not depend on the machine.
+SEARCH_CELLS = 1_100_000  # rows x (features + ROW_COST) that one search looks at
+ROW_COST = 8  # visiting a row costs about as much as this many features
+STEP_COST = 150_000  # and a step on no rows as much as this many cells
+WORK = 200_000_000  # cells x steps for one fold
+MOST_STEPS = 400
+FINISH = 1.0  # the steps at the chosen size, as a share of those before
+
+
+class Ground:
+    """What one search works on: its rows, thinned if many and taught if few, and rules to start from."""
+
+    def __init__(self, sample: Sample, seed: np.random.SeedSequence) -> None:
+        rng = np.random.default_rng(seed)
+        width = min(len(sample.binned.bins), FEATURES) + ROW_COST
+        searched = sample.thinned(SEARCH_CELLS // width, rng)
+        self.starts = starts(searched, rng)
+        self.taught = teacher.helps(sample)
+        self.rows = Rows.of(*teacher.taught(sample, rng) if self.taught else (searched.binned, searched.mass))
+        self.steps = min(MOST_STEPS, WORK // (len(self.rows.codes) * width + STEP_COST))
+        self.seed = int(rng.integers(2**31))
+
+    def search(self, objective: Objective, budget: int) -> Climber:
+        """Climb through ever larger budgets, so that the records hold a good list of every size."""
+        climber = Climber(self.rows, objective, self.seed, self.starts)
+        rungs = ladder(budget)[::-2][::-1]
+        for below, rung in zip([0, *rungs], rungs, strict=False):
+            climber.climb(rung, max(self.steps // len(rungs), (rung - below) // 2))
+        return climber
+
+
+def ladder(budget: int) -> list[int]:
+    """The sizes to try: every one up to 8, then four for each doubling."""
+    return [size for size in range(budget) if size < 8 or size % 2 ** (size.bit_length() - 3) == 0] + [budget]
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Confusion matrices by size, `[fold, rung, actual, predicted]`, and the search on all rows."""
+
+    sizes: list[int]
+    seen: np.ndarray  # of each fold's list on the rows that chose it
+    unseen: np.ndarray  # and on the fold itself
+    counted: np.ndarray  # `unseen` in rows, whatever their weights
+    climber: Climber
+
+
+class Trials:
+    """A sample, cut into folds. What does not depend on the objective is prepared once."""
+
+    def __init__(self, sample: Sample, folds: np.ndarray, seed: int, n_jobs: int) -> None:
+        self.sample, self.n_jobs = sample, n_jobs
+        self.held = [None, *(folds == fold for fold in np.flatnonzero(np.bincount(folds)))]
+        self.seeds = np.random.SeedSequence(seed).spawn(len(self.held))
+        self.grounds: dict[int, Ground] = {}
+
+    @cached_property
+    def rows(self) -> Rows:
+        """Every row, with its real label."""
+        return Rows.of(self.sample.binned, self.sample.mass)
+
+    def run(self, objective: Objective, budget: int) -> Evidence:
+        sizes, rows = ladder(budget), self.rows
+
+        def trial(at: int) -> tuple[Climber, list[np.ndarray]]:
+            held = self.held[at]
+            if at not in self.grounds:
+                sample = self.sample if held is None else self.sample.take(np.flatnonzero(~held))
+                self.grounds[at] = Ground(sample, self.seeds[at])
+            climber = self.grounds[at].search(objective, budget)
+            if held is None:
+                return climber, []
+            return climber, [self.confusions(attach(climber.best(size).draft, rows), held) for size in sizes]
+
+        (climber, _), *folds = in_threads(trial, range(len(self.held)), self.n_jobs)
+        seen, unseen, counted = np.moveaxis(np.array([matrices for _, matrices in folds]), 2, 0)
+        return Evidence(sizes, seen, unseen, counted, climber)
+
+    def finish(self, climber: Climber, size: int) -> Draft:
+        """Search on at the chosen size, twice over, and settle the better list on every row."""
+        ground = self.grounds[0]
+
+        def resume(attempt: int) -> Scored:
+            other = climber.fork(climber.rows, ground.seed + 1 + attempt)
+            other.climb(size, round(FINISH * ground.steps))
+            return other.best(size)
+
+        draft = max(in_threads(resume, range(2), self.n_jobs), key=lambda found: found.score).draft
+        if len(ground.rows.codes) >= len(self.sample):
+            return draft
+        settled = Climber(self.rows, climber.objective, ground.seed)
+        settled.record(attach(draft, self.rows))
+        settled.climb(size, steps=0)
+        return settled.best(size).draft
+
+    def confusions(self, draft: Draft, held: np.ndarray) -> np.ndarray:
+        """The confusion matrix outside `held`, that inside, and that again without weights."""
+        sample, labels = self.sample, self.sample.labels
+        cells = (held * labels + sample.truth) * labels + draft.predict(len(sample))
+        weighed, counted = (np.bincount(cells, weights, 2 * labels**2) for weights in (sample.weights, None))
+        return np.append(weighed, counted[labels**2 :]).reshape(3, labels, labels)
