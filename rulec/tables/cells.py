@@ -25,8 +25,6 @@ FEW = 20  # distinct values; a column with more is a measurement rather than a s
 STRAY_SHARE = 0.02  # words that are rarer than this among numbers are slips
 STRAY_WORDS = 5  # so are this few distinct ones among measurements
 
-Lines = Sequence[int] | np.ndarray
-
 
 @dataclass
 class CellReader:
@@ -38,7 +36,7 @@ class CellReader:
     mark: str | None = None
     noticed: set[str] = field(default_factory=set)
 
-    def declared(self, cells: pa.Array, lines: Lines, feature: Feature) -> Column:
+    def declared(self, cells: pa.Array, lines: np.ndarray, feature: Feature) -> Column:
         """The column as the kind that rules declare."""
         if feature.kind == "bool":
             return self._booleans(cells, lines)
@@ -46,7 +44,7 @@ class CellReader:
             return self._numbers(cells, lines).conform(feature)
         return self._text(cells, feature.positions)
 
-    def chosen(self, cells: pa.Array, lines: Lines, declaration: str) -> Column:
+    def chosen(self, cells: pa.Array, lines: np.ndarray, declaration: str) -> Column:
         """The column as the kind that the user has chosen with `--type`."""
         if declaration == "category":
             if (_matches(_trimmed(cells), "0|-?[1-9][0-9]{0,17}") | self._marked(cells)).all():
@@ -56,7 +54,7 @@ class CellReader:
             raise unknown(f"type for {self.name!r},", declaration, (*TYPES, "category"))
         return self.declared(cells, lines, Feature.declared(self.name, declaration))
 
-    def inferred(self, cells: pa.Array, lines: Lines, *, labels: bool = False) -> Column:
+    def inferred(self, cells: pa.Array, lines: np.ndarray, *, labels: bool = False) -> Column:
         """The column as the kind that it holds. `labels` stay as written unless they are integers."""
         column = self._plain_numbers(cells)
         if column is None:
@@ -141,7 +139,7 @@ class CellReader:
             self._notice(f"has {listing(twins)}, which count as different values.")
         return text
 
-    def _booleans(self, cells: pa.Array, lines: Lines) -> Column:
+    def _booleans(self, cells: pa.Array, lines: np.ndarray) -> Column:
         words, gaps = pc.ascii_lower(_trimmed(cells)), self._marked(cells)
         false, true = (_among(words, spelt) for spelt in zip(*spellings.BOOLEANS, strict=True))
         self._refuse(
@@ -149,7 +147,7 @@ class CellReader:
         )
         return Column.of_numbers(true, gaps)
 
-    def _numbers(self, cells: pa.Array, lines: Lines) -> Column:
+    def _numbers(self, cells: pa.Array, lines: np.ndarray) -> Column:
         if (column := self._plain_numbers(cells)) is not None:
             return column
         cells, present = _trimmed(cells), ~self._marked(cells)
@@ -174,7 +172,7 @@ class CellReader:
             return self._without_sentinels(numerals.plain(_trimmed(digits), ~self._marked(cells)))
         return None
 
-    def _decimal_mark(self, cells: pa.Array, lines: Lines, fits: Mapping[str, np.ndarray]) -> str:
+    def _decimal_mark(self, cells: pa.Array, lines: np.ndarray, fits: Mapping[str, np.ndarray]) -> str:
         proofs = {mark: int((fits[mark] & ~fits[other]).sum()) for mark, other in OTHER_MARK.items()}
         self.mark = self.options.decimal or self.mark
         if self.mark is None and any(proofs.values()):
@@ -211,7 +209,7 @@ class CellReader:
             self.noticed.add(text)
             log.warning(f"Column {self.name!r} {text}")
 
-    def _refuse(self, bad: np.ndarray, cells: pa.Array, lines: Lines, needed: str, advice: str) -> None:
+    def _refuse(self, bad: np.ndarray, cells: pa.Array, lines: np.ndarray, needed: str, advice: str) -> None:
         if bad.any():
             row = int(bad.argmax())
             raise RulecError(

@@ -33,7 +33,7 @@ class Block:
     """Some rows of some columns, by their positions in the file, and the line of each row."""
 
     columns: dict[int, pa.Array]
-    lines: Sequence[int]
+    lines: np.ndarray
 
 
 class Delimited:
@@ -59,11 +59,10 @@ class Delimited:
             last = text[-2000:]
             if not (text := self._text.read(BLOCK) + self._text.readline()):
                 break
-        if totals := re.search(r"(?i)\n[^\w\n]*((grand )?totals?|sum)\b.*(\s[^\w]*)?$", last):
+        if totals := re.search(r"(?i)\n[^\w\n]*((grand )?totals?|sum)\b.*(\n\W*)?$", last):
             line = self._line - last.count("\n", totals.start() + 1) + 1
-            log.warning(
-                f"Line {line} looks like a row of totals, but is read as data. --skip {line} leaves it out."
-            )
+            if line not in self._skip:
+                log.warning(f"Line {line} looks like a row of totals, but is read as data (see --skip).")
 
     def _quickly(self, text: str, wanted: Sequence[int]) -> Block | None:
         layout, data = self.layout, text.encode()
@@ -92,7 +91,7 @@ class Delimited:
         if len(table) != len(lines) or any(table[str(at)].unique().to_pylist() != [""] for at in spare):
             return None
         self._line += len(lines)
-        return Block({at: arrow.joined(table[str(at)]) for at in wanted}, lines)
+        return Block({at: arrow.joined(table[str(at)]) for at in wanted}, np.arange(lines.start, lines.stop))
 
     def _is_unusual(self, text: str, initials: set[int]) -> bool:
         """Whether Arrow might take the text without complaint, yet wrongly. `initials` begin its lines."""
@@ -120,7 +119,7 @@ class Delimited:
             if self._line >= end:
                 break
         columns = {at: arrow.from_texts([row.cells[at] for row in rows]) for at in wanted}
-        return Block(columns, [row.line for row in rows])
+        return Block(columns, np.array([row.line for row in rows], np.int64))
 
     def _rows(self, row: Record, keep_blank: bool) -> list[Record]:
         """The rows of data that a record settles: usually itself."""

@@ -1,6 +1,8 @@
 """The one reader behind every command."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -8,7 +10,7 @@ import pyarrow as pa
 
 from rulec.rules import arrow
 from rulec.rules.columns import Column, Table
-from rulec.rules.errors import within
+from rulec.rules.errors import RulecError, within
 from rulec.rules.features import Feature
 from rulec.rules.frames import positions
 from rulec.tables.cells import CellReader
@@ -38,35 +40,30 @@ def read(
 ) -> Table:
     """A whole file.
 
-    With `features`, it has just those and any `optional` ones that are there, as their declared kinds; for
+    With `features`, it has just those and any `optional` ones that can be read, as their declared kinds; for
     the rules' labels, add `figures.target_feature`. Without, it has every column but those to `drop`, as the
     kind that it holds or that `types` gives it. `target` names a column of labels, which stay as written.
     """
     with opened(path, options) as source:
         if features is None:
             _find(source, [name for name in (*types, *drop) if name not in source.names])
-            names, declared = [name for name in source.names if name not in drop], {}
+            names = [name for name in source.names if name not in drop]
         else:
-            declared = _present(source, features, optional)
-            names = list(declared)
+            names = _names(source, features, optional)
         places = _find(source, [*names, *filter(None, [target])])
-        blocks = list(
-            source.blocks(
-                sorted(set(places.values())), _keeps_blank(source, [*(features or ()), *optional], target)
-            )
-        )
-        lines = np.concatenate([np.asarray(block.lines, np.int64) for block in blocks])
-        columns = {}
-        for name, at in places.items():
-            cells = arrow.joined(pa.chunked_array([block.columns[at] for block in blocks]))
-            reader = _reader(source, name, options)
-            if name in declared or reader is None:
-                columns[name] = _typed(reader, name, cells, lines, declared.get(name))
+        keep_blank = _keeps_blank(source, [*(features or ()), *optional])
+        block = _joined(list(source.blocks(sorted(set(places.values())), keep_blank)))
+        readers = _readers(source, places, options)
+        columns = _declared(block, places, readers, features or (), optional)
+        for name in [name for name in places if name not in columns and (features is None or name == target)]:
+            cells, reader = block.columns[places[name]], readers.get(name)
+            if reader is None:
+                columns[name] = _as_stored(name, cells).compact()
             elif name in types:
-                columns[name] = reader.chosen(cells, lines, types[name])
+                columns[name] = reader.chosen(cells, block.lines, types[name])
             else:
-                columns[name] = reader.inferred(cells, lines, labels=name == target)
-        return Table(columns, len(lines))
+                columns[name] = reader.inferred(cells, block.lines, labels=name == target)
+        return Table(columns, len(block.lines))
 
 
 def batches(
@@ -78,8 +75,7 @@ def batches(
 ) -> Iterator[Table]:
     """What `read` gives for `features`, in pieces and in constant memory. There is at least one piece."""
     with opened(path, options) as source:
-        wanted = list(_present(source, features, optional).values())
-        for table, _ in typed_blocks(source, options, wanted, declared=[*features, *optional]):
+        for table, _ in typed_blocks(source, options, features, optional):
             yield table
 
 
@@ -87,20 +83,25 @@ def typed_blocks(
     source: Source,
     options: ReadOptions,
     features: Sequence[Feature],
+    optional: Sequence[Feature] = (),
     *,
-    declared: Sequence[Feature],
+    unread: Sequence[Feature] = (),
     carry: bool = False,
 ) -> Iterator[tuple[Table, Block]]:
-    """Each piece of `features`, beside its cells as written: of every column, if asked to `carry`."""
-    places = _find(source, [feature.name for feature in features])
-    readers = {name: _reader(source, name, options) for name in places}
+    """Each piece of a table, beside its cells as written: of every column, if asked to `carry`.
+
+    `unread` are the rules' other inputs.
+    """
+    places = _find(source, _names(source, features, optional))
+    readers = _readers(source, places, options)
     wanted = range(len(source.names)) if carry else sorted(set(places.values()))
-    for block in source.blocks(wanted, _keeps_blank(source, declared)):
-        columns = {
-            f.name: _typed(readers[f.name], f.name, block.columns[places[f.name]], block.lines, f)
-            for f in features
-        }
-        yield Table(columns, len(block.lines)), block
+    blocks = source.blocks(wanted, _keeps_blank(source, [*features, *optional, *unread]))
+    # Arrow works outside the interpreter's lock, so the next block is split while this one is used.
+    with ThreadPoolExecutor(1) as ahead:
+        coming = ahead.submit(next, blocks, None)
+        while block := coming.result():
+            coming = ahead.submit(next, blocks, None)
+            yield Table(_declared(block, places, readers, features, optional), len(block.lines)), block
 
 
 def read_table(
@@ -123,9 +124,8 @@ def read_table(
             return column.values
         if column.values.dtype == object:
             return np.array(column.tolist(), object)
-        return (pd.arrays.BooleanArray if column.kind == "bool" else pd.arrays.IntegerArray)(
-            column.values, column.gaps
-        )
+        nullable = pd.arrays.BooleanArray if column.kind == "bool" else pd.arrays.IntegerArray
+        return nullable(column.values, column.gaps)
 
     table = read(path, ReadOptions(**options), types=types, target=target, drop=drop)
     return pd.DataFrame({name: cells(column) for name, column in table.columns.items()}, range(len(table)))
@@ -141,26 +141,51 @@ def _as_named(source: Source, name: str) -> str:
     return name.strip(PADDING) if isinstance(source, Delimited) else name
 
 
-def _present(source: Source, features: Sequence[Feature], optional: Sequence[Feature]) -> dict[str, Feature]:
-    names = set(source.names)
-    found = [feature for feature in optional if _as_named(source, feature.name) in names]
-    return {feature.name: feature for feature in (*found, *features)}
+def _names(source: Source, features: Sequence[Feature], optional: Sequence[Feature]) -> list[str]:
+    found = [feature for feature in optional if source.names.count(_as_named(source, feature.name)) == 1]
+    return [feature.name for feature in (*features, *found)]
 
 
-def _keeps_blank(source: Source, declared: Sequence[Feature], target: str | None = None) -> bool:
+def _keeps_blank(source: Source, declared: Sequence[Feature]) -> bool:
     """In a file of nothing but inputs, a row of empty cells is a case to decide. Elsewhere it is a spacer."""
-    return set(source.names) <= {_as_named(source, feature.name) for feature in declared} - {target}
+    return set(source.names) <= {_as_named(source, feature.name) for feature in declared}
 
 
-def _reader(source: Source, name: str, options: ReadOptions) -> CellReader | None:
-    return CellReader(name, options, source.layout.doubtful) if isinstance(source, Delimited) else None
+def _joined(blocks: Sequence[Block]) -> Block:
+    columns = {
+        at: arrow.joined(pa.chunked_array([b.columns[at] for b in blocks])) for at in blocks[0].columns
+    }
+    return Block(columns, np.concatenate([block.lines for block in blocks]))
 
 
-def _typed(
-    reader: CellReader | None, name: str, cells: pa.Array, lines: Any, feature: Feature | None
-) -> Column:
-    if reader and feature:
-        return reader.declared(cells, lines, feature)
+def _readers(source: Source, names: Iterable[str], options: ReadOptions) -> dict[str, CellReader]:
+    """None for Parquet, whose cells are not text."""
+    if not isinstance(source, Delimited):
+        return {}
+    return {name: CellReader(name, options, source.layout.doubtful) for name in names}
+
+
+def _declared(
+    block: Block,
+    places: Mapping[str, int],
+    readers: Mapping[str, CellReader],
+    features: Sequence[Feature],
+    optional: Sequence[Feature],
+) -> dict[str, Column]:
+    def column(feature: Feature) -> Column:
+        cells = block.columns[places[feature.name]]
+        if reader := readers.get(feature.name):
+            return reader.declared(cells, block.lines, feature)
+        return _as_stored(feature.name, cells).conform(feature)
+
+    columns = {feature.name: column(feature) for feature in features}
+    for feature in optional:
+        if feature.name in places and feature.name not in columns:
+            with suppress(RulecError):
+                columns[feature.name] = column(feature)
+    return columns
+
+
+def _as_stored(name: str, cells: pa.Array) -> Column:
     with within(f"column {name!r}"):
-        column = arrow.column(cells)
-    return column.conform(feature) if feature else column.compact()
+        return arrow.column(cells)

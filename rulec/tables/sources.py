@@ -17,6 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+import numpy as np
 import pyarrow as pa
 
 from rulec.rules.errors import RulecError, listing, unknown, within
@@ -46,10 +47,12 @@ class Parquet:
         names, row = [self.names[at] for at in wanted], 0
         for batch in self._file.iter_batches(columns=names, use_threads=False):
             columns = {at: batch.column(self.names[at]) for at in wanted}
-            yield Block(columns, range(row + 1, row + 1 + len(batch)))
+            yield Block(columns, np.arange(row + 1, row + 1 + len(batch)))
             row += len(batch)
         if not row:
-            yield Block({at: pa.nulls(0, self._schema.field(self.names[at]).type) for at in wanted}, ())
+            yield Block(
+                {at: pa.nulls(0, self._schema.field(self.names[at]).type) for at in wanted}, np.arange(0)
+            )
 
 
 Source = Delimited | Parquet
@@ -62,9 +65,10 @@ def opened(path: Location, options: ReadOptions) -> Iterator[Source]:
         try:
             yield _source(stack.enter_context(_bytes(path)), options, stack)
         except UnicodeError as error:
+            found = f"it is not {getattr(error, 'encoding', options.encoding)} throughout"
             raise RulecError(
-                f"the text must be in one encoding throughout, but {error}. "
-                "Name the file's own with --encoding, such as --encoding cp1252."
+                f"the file must be text in one encoding, but {found}. "
+                "Name its own with --encoding, such as --encoding cp1252."
             ) from None
         except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowException) as error:
             raise RulecError(
@@ -111,16 +115,13 @@ def _source(file: IO[bytes], options: ReadOptions, stack: ExitStack) -> Source:
 def _encoding(start: bytes) -> str:
     import chardet
 
-    encoding: Any = chardet.detect(start, include_encodings=ENCODINGS, no_match_encoding="utf-8")["encoding"]
-    if encoding == "Windows-1252" and (
-        example := re.search(rb"\w{0,20}[\x80-\xff][\w\x80-\xff]{0,20}", start)
-    ):
-        log.warning(
-            f"The file is not UTF-8, and is read as {encoding}. "
-            f"If {example[0].decode(encoding)!r} looks wrong, give --encoding."
-        )
-        return encoding
-    return encoding if str(encoding).lower().startswith("utf") else "utf-8"
+    found = str(chardet.detect(start, include_encodings=ENCODINGS, no_match_encoding="utf-8")["encoding"])
+    if found == "Windows-1252" and (word := re.search(rb"\w{0,20}[\x80-\xff][\w\x80-\xff]{0,20}", start)):
+        # Other code pages pass for this one, which only a reader of the language can tell.
+        example = word[0].decode(found, "replace")
+        log.warning(f"The file is read as {found}. If {example!r} looks wrong, give --encoding.")
+        return found
+    return found if found.lower().startswith("utf") else "utf-8"
 
 
 def _workbook(file: IO[bytes], options: ReadOptions) -> Delimited:

@@ -79,7 +79,7 @@ def write_predictions(
         names = [*source.names, *outputs] if carry else outputs
         header = ",".join(_escaped(arrow.from_texts(names)).to_pylist()) + "\n"
         for table, block in typed_blocks(
-            source, options, rules.features_read, declared=rules.features, carry=carry
+            source, options, rules.features_read, unread=rules.features, carry=carry
         ):
             lines = arrow.take(endings, rules.first_match(table))
             if carry:

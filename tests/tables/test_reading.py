@@ -249,8 +249,9 @@ def test_small_and_unusual_layouts(read, content, options, expected):
     assert read(content, **options) == expected
 
 
-def test_an_accent_far_down_a_file_is_still_utf_8(read):
-    assert read("x,k\n" + "1,a\n" * 60_000 + "2,é\n")["k"][-1] == "é"
+@pytest.mark.parametrize("early", ["a", "\x1b[0m", "\0", "+AGE-", '<meta charset="cp1252">', "\x7f"])
+def test_an_accent_far_down_a_file_is_still_utf_8(read, early):
+    assert read(f"x,k\n1,{early}\n" + "1,a\n" * 60_000 + "2,é\n")["k"][-1] == "é"
 
 
 @pytest.mark.parametrize(
@@ -311,9 +312,9 @@ def test_rules_name_what_is_absent_or_wrong(read):
         read(column("a"), types={"x": "categroy"})
 
 
-def test_optional_features_are_read_if_present(tmp_path):
+def test_optional_features_are_read_if_they_can_be(tmp_path):
     (path := tmp_path / "t.csv").write_text(CLEAN, "utf-8")
-    optional = [Feature("rpm", "int16"), Feature("absent", "int16")]
+    optional = [Feature("rpm", "int16"), Feature("absent", "int16"), Feature("city", "int16")]
     (piece,) = tables.batches(path, features=[], optional=optional)
     assert piece.records() == [{"rpm": rpm} for rpm in CELLS["rpm"]]
 
