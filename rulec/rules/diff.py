@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from difflib import SequenceMatcher
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 from typing import Any, Literal
 
 import numpy as np
@@ -132,9 +132,11 @@ def diff(old: RuleList, new: RuleList, batches: Iterable[Any] | None = None) -> 
             example = example or _example(old, new, row)
     except NotProved as reason:
         unproved = str(reason)
-    changes = tuple(_change(old, new, pair, *numbers) for numbers in _edited(old, new))
+    edited = list(_edited(old, new))
+    changes = tuple(_change(old, new, pair, *numbers) for numbers in edited)
+    interface = (*interface_changes(old, new), *_shifts(old, new, edited))
     counted = () if batches is None else _relabelled(old, new, batches)
-    return Diff(differs, example, unproved, changes, tuple(interface_changes(old, new)), *counted)
+    return Diff(differs, example, unproved, changes, interface, *counted)
 
 
 def features_read(old: RuleList, new: RuleList) -> list[Feature]:
@@ -182,6 +184,20 @@ def _edited(old: RuleList, new: RuleList) -> Iterator[tuple[int | None, int | No
     yield from sorted(pairs, key=lambda pair: pair[1] or pair[0] or 0)
     if not same(0, 0):
         yield 0, 0
+
+
+def _shifts(old: RuleList, new: RuleList, edited: list[tuple[int | None, int | None]]) -> Iterator[str]:
+    """The runs of untouched rules that have new numbers."""
+    before, after = (
+        sorted(set(range(1, len(rules.outcomes))) - {pair[side] for pair in edited})
+        for side, rules in enumerate((old, new))
+    )
+    for shift, run in groupby(zip(before, after, strict=True), key=lambda pair: pair[1] - pair[0]):
+        first, *others = (number for number, _ in run)
+        if shift and others:
+            yield f"rules {first} to {others[-1]} are now rules {first + shift} to {others[-1] + shift}"
+        elif shift and not old.outcomes[first].id:
+            yield f"rule {first} is now rule {first + shift}"
 
 
 def _change(old: RuleList, new: RuleList, pair: Pair | None, a: int | None, b: int | None) -> Change:

@@ -31,8 +31,11 @@ def _coarse(column: Column) -> Column:
     """Floats moved to ones with few binary digits, since SQLite misreads some others by a last digit."""
     if column.values.dtype.kind != "f":
         return column
-    values = np.clip(column.values.astype(np.float64), -(2.0**49), 2.0**49)
-    return Column(np.where(abs(values) < 2**20, np.round(values * 256) / 256, np.round(values)))
+    values = np.where(column.missing, 0, column.values).astype(np.float64)
+    # The ends start with a 1 and with a 9, so that one of them sorts wrongly if it is compared as text.
+    values = np.where(np.isinf(values), np.copysign(1e14, values), np.clip(values, -9e13, 9e13))
+    values = np.where(abs(values) < 2**20, np.round(values * 256) / 256, np.round(values))
+    return Column.of_numbers(values, column.missing)
 
 
 def _text(column: Column, flags: Sequence[Sequence[str]]) -> Column:

@@ -14,7 +14,7 @@ from rulec.rules.grid.axes import DECLARED
 from rulec.rules.model import RuleList
 from rulec.rules.numbers import ends
 
-NARROWEST_FIRST = ("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64", "float64")
+NARROWEST_FIRST = ("int8", "uint8", "int16", "uint16", "int32", "uint32", "int64", "uint64")
 
 
 @dataclass(frozen=True)
@@ -142,7 +142,7 @@ def _remedy(column: Column, feature: Feature) -> str:
         return 'Declare it as "bool?".'
     first = ["float64"] if feature.type.startswith("float") else [feature.type]
     wide_enough = (name for name in NARROWEST_FIRST if np.can_cast(feature.type, name))
-    if (dtype := _exact_type(column, [*first, *wide_enough, *NARROWEST_FIRST])) is None:
+    if (dtype := _exact_type(column, [*first, *wide_enough, *NARROWEST_FIRST, "float64"])) is None:
         return "No one type holds all its values exactly: round them first."
     optional = not dtype.startswith("float") and (feature.optional or column.missing.any())
     return f'Declare it as "{dtype}{"?" * bool(optional)}".'

@@ -17,7 +17,7 @@ from rulec.rules.grid.rows import Rows, landmarks
 from rulec.rules.grid.search import Box, NotProved, Work, cover, escape, meet
 from rulec.rules.model import RuleList
 
-STEPS = 6_000_000
+STEPS = 5_000_000  # to draw on at will, and as many again shared out evenly among the rules
 PAIRS = 2_000  # overlapping rules are probed in pairs, the nearest first
 SWEPT = 20_000  # rows for values that a rule does not name
 RIVALS = 100  # with more later rules in the way, no search is made for rows where the label changes too
@@ -43,7 +43,7 @@ def construct(rules: RuleList, storage: str, suspects: Suspects | None = None) -
     rows, unsettled = Rows(grid), set()
     # Code that leaves out a needless condition leans on the others in rows where the full rule does not.
     for variant in dict.fromkeys([rules, simplify(rules), simplify(rules, stored=storage == DECLARED)]):
-        layout, work = Layout(variant, grid), Work(0)
+        layout, work = Layout(variant, grid), Work(STEPS)
         for at, rule in enumerate((*variant.rules, variant.otherwise)):
             work.left = max(work.left, 0) + STEPS // len(layout.boxes)
             if variant is not rules and rule.conditions == rules.outcomes[layout.number(at)].conditions:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from rulec.rules.conditions import Among, Condition, Range, never
 from rulec.rules.display import printable
@@ -10,7 +11,7 @@ from rulec.rules.grid.layout import Layout
 from rulec.rules.grid.search import NotProved, Work, cover
 from rulec.rules.model import RuleList, rule_name
 
-STEPS = 2_000_000
+STEPS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Redundancies:
 
 def redundancies(rules: RuleList, *, stored: bool = False) -> Redundancies:
     """What has no effect on the rule number of any row."""
-    return _sweep(rules, stored)[0]
+    return _sweep(rules, stored, id(rules))[0]
 
 
 def simplify(rules: RuleList, *, stored: bool = False) -> RuleList:
@@ -45,7 +46,7 @@ def simplify(rules: RuleList, *, stored: bool = False) -> RuleList:
 
     A dead rule has the one condition `never(feature)`. Every other rule keeps at least one.
     """
-    kept = _sweep(rules, stored)[1]
+    kept = _sweep(rules, stored, id(rules))[1]
     shorter = tuple(replace(rule, conditions=c) for rule, c in zip(rules.rules, kept, strict=True))
     if shorter == rules.rules:
         return rules
@@ -59,7 +60,10 @@ def simplify(rules: RuleList, *, stored: bool = False) -> RuleList:
     return replace(new, rules=tuple(sealed), otherwise=otherwise, scores=scores)
 
 
-def _sweep(rules: RuleList, stored: bool) -> tuple[Redundancies, list[tuple[Condition, ...]]]:
+# Compiling and verifying ask about one list many times. Its identity is in the key because lists that are
+# equal may still be spelled differently, with 1 for 1.0.
+@lru_cache(maxsize=4)
+def _sweep(rules: RuleList, stored: bool, identity: int) -> tuple[Redundancies, list[tuple[Condition, ...]]]:
     layout, work = Layout(rules, axes([rules], DECLARED if stored else ANY)), Work(STEPS)
     kept = [rule.conditions for rule in rules.rules]
     impossible = [at for at in range(len(kept)) if not layout.live[at]]

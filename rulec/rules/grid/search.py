@@ -61,7 +61,9 @@ def escape(box: Box, avoid: Sequence[Box], work: Work, spare: str | None = None)
 
 def cover(box: Box, avoid: Sequence[Box], feature: str, work: Work) -> list[Box]:
     """Escapes that between them take each cell of `feature` that any escape can, once."""
-    found, left = [], box[feature]
+    box = dict(box)
+    avoid, conflict = _propagate(box, {}, avoid, work)
+    found, left = [], box[feature] if conflict is None else 0
     while left and (part := escape(box | {feature: left}, avoid, work, feature)) is not None:
         found.append(part)
         left &= ~part[feature]
