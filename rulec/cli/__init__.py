@@ -21,6 +21,7 @@ INTERRUPTED, PIPE_CLOSED, TERMINATED = 130, 141, 143
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Only a fault in rulec itself gives a traceback."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that rulec has no use for
     before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))  # unwinding deletes drafts
     try:
         with terminal.session():

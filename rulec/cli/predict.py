@@ -10,7 +10,6 @@ from rulec.cli.data import file
 from rulec.rules import rulefile
 from rulec.rules.errors import listing
 from rulec.rules.files import replacing
-from rulec.rules.model import RuleList
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +25,6 @@ def run(
             f"An edit has made the probability of these rules stale, so it is left empty: {listing(stale)}. "
             "Measure again with `rulec score RULES DATA --target COL --update`."
         )
-        rules = _WithBlanks(**{name: getattr(rules, name) for name in rules.__dataclass_fields__})
 
     def write(out: Any) -> None:
         tables.write_predictions(rules, source.location, source.options, out, carry=carry, prefix=prefix)
@@ -38,15 +36,3 @@ def run(
     else:
         write(terminal.Bytes())
     return 0
-
-
-class _WithBlanks(RuleList):
-    """A list that gives empty text for a stale probability, where another refuses."""
-
-    def require_fresh(self) -> None:
-        pass
-
-    @property
-    def probabilities(self) -> tuple[Any, ...]:  # type: ignore[override]
-        stale = set(self.stale_probabilities)
-        return tuple("" if number in stale else share for number, share in enumerate(super().probabilities))

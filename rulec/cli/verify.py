@@ -30,18 +30,16 @@ def run(
     with within(str(path)):
         rules.require_fresh()
     true_rules = rulefile.load(truth) if truth else None
-    rows = None
+    rows, source = None, None
     if data is not None:
-        source = file(data, reading)
-        wanted = (
-            {"features": rules.features_read} if target is None else measuring.columns(rules, source, target)
-        )
-        wanted["features"] = [*(true_rules.features_read if true_rules else ()), *wanted["features"]]
-        rows = source.read(**wanted)
+        table, wanted = file(data, reading), true_rules.features_read if true_rules else ()
+        if target is None:
+            rows = table.read(features=[*wanted, *rules.features_read])
+        else:
+            columns = measuring.columns(rules, table, target)
+            rows = table.read(features=[*wanted, *columns["features"]], optional=columns["optional"])
+            source = measuring.source_of(rules, measuring.checksum(rules, rows, target))
     verdict = verifier.verify(rules, files, on=on, data=rows, target=target, truth=true_rules, **options)
-    source = None
-    if rows is not None and target is not None:
-        source = measuring.source_of(rules, measuring.checksum(rules, rows, target))
     if source == "training":
         verdict = replace(verdict, notes=(*verdict.notes, TRAINED))
     terminal.say(json.dumps(verdict.as_dict() | {"source": source}, indent=2) if as_json else str(verdict))
