@@ -13,7 +13,7 @@ from rulec.mining.binning import CODES, MISSING, Binned, Test
 from rulec.mining.trees import Tree
 
 HALVES_FROM = 100  # unseen rows of each label, per tree, before half of them are enough to score a rule
-MOST_DOUBT = 20  # rows; see `_trust`
+DOUBTS = 1, 20  # the least and the most, in rows; see `_trust`
 BOUNDLESS = 2.0**60  # the doubt on pure noise
 CHANCE = 2.5  # standard errors, which a slope on noise passes about once in a hundred fits
 AMPLE = 5  # a rule that matched this many times the doubt is taken at its word
@@ -151,7 +151,7 @@ def _trust(bags: Sequence[Bag]) -> tuple[float, float]:
     """From a regression of unseen rows' labels on their leaves' estimates: the slope, and the doubt.
 
     The doubt is the ratio of unexplained to explained variance, which is how many rows of a leaf tell as much
-    as the regression does. Perfect trees have a slope of 1 and no doubt; where the slope could be chance, a
+    as the regression does. Perfect trees have a slope of 1 and the least doubt; where the slope could be chance, a
     leaf's rows tell nothing.
     """
     estimates = np.concatenate([bag.estimates for bag in bags])
@@ -162,7 +162,7 @@ def _trust(bags: Sequence[Bag]) -> tuple[float, float]:
     doubt = variance * negatives * positives / rows.sum() / covariance**2 - 1 if covariance > 0 else np.inf
     if doubt * CHANCE**2 > bags[0].draw.count:
         return 0.0, BOUNDLESS
-    return min(1.0, covariance / variance), min(MOST_DOUBT, float(doubt))
+    return min(1.0, round(covariance / variance, 9)), float(np.clip(doubt, *DOUBTS))
 
 
 def _terms(binned: Binned, path: Path) -> Iterator[dedup.Term]:

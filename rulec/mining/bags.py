@@ -101,6 +101,7 @@ def grow_bags(
             features=features,
             tried=settings.tried,
             seed=tree_seed,
+            tight=True,  # rules are joined by `or`, so the boldest tree's guess at a boundary would prevail
             root=whole - histogram(binned, targets, masses, unseen) if subtract else None,
         )
         judged = unseen if len(unseen) else seen

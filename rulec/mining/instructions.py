@@ -6,9 +6,9 @@ They are compiled into their callers, so after changing one, delete the cached k
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic
+from numba import extending, types
 
+intrinsic: Any = extending.intrinsic  # its own annotation counts the typing context as an argument
 INT = ir.IntType(32)
 
 

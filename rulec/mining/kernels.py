@@ -23,7 +23,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     It is renewed only when the kernel's own file changes, so a kernel should call no kernel of another file.
     Each new mix of argument types compiles again: pass the same dtypes and layouts every time.
     """
-    compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+    compiled = numba.njit(function, nogil=True, error_model="numpy")
     try:
         compiled.enable_caching()
     except RuntimeError:

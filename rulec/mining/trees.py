@@ -58,13 +58,15 @@ def grow(
     features: np.ndarray | None = None,
     tried: int | None = None,
     seed: int = 0,
+    tight: bool = False,
     root: np.ndarray | None = None,
 ) -> Tree:
     """The tree for `rows`, best given in ascending order. `targets` and `weights` cover all of `binned`.
 
     A leaf has at least `min_weight`, and a node splits only if it has `min_rows`. Each split chooses among
     `tried` of the `features`, in an order drawn from `seed`, which also settles ties. `root` is the rows'
-    `histogram`, for a caller who can get it cheaply.
+    `histogram`, for a caller who can get it cheaply. A cut lies midway among the bins that hold none of a
+    node's rows; if `tight`, those all go to the side with the lower mean.
     """
     rows = _row_numbers(rows, len(binned))
     features = np.arange(len(binned.bins)) if features is None else np.array(features, np.int64)
@@ -79,7 +81,7 @@ def grow(
         (binned.codes, binned.sizes, binned.categorical, _floats(targets), _floats(weights)),
         (depth, int(min_rows), max(float(min_weight), ROUNDING * reached[0, 0]), int(tried or len(features))),
         (rows, np.empty_like(rows), sums, np.empty((len(sums) + 1, 4), np.int64)),
-        (features, int(seed), np.empty(CODES, np.uint8), np.empty(CODES)),
+        (features, int(seed), bool(tight), np.empty(CODES, np.uint8), np.empty(CODES)),
         (feature, left, accepts, reached),
     )
     return Tree(*(array[:nodes].copy() for array in (feature, left, accepts, *reached.T)))
@@ -90,7 +92,7 @@ def _row_numbers(rows: np.ndarray | None, count: int) -> np.ndarray:
 
 
 def _floats(values: np.ndarray) -> np.ndarray:
-    return np.require(values, np.float64, "CW")
+    return np.require(values, np.float64, ("C", "W"))
 
 
 @kernel
@@ -98,7 +100,7 @@ def _grow(data: tuple, limits: tuple, space: tuple, search: tuple, tree: tuple) 
     codes, sizes, categorical, targets, weights = data
     depth, min_rows, min_weight, tried = limits
     rows, spare, sums, stack = space
-    features, state, order, means = search
+    features, state, tight, order, means = search
     feature, left, accepts, reached = tree
     empty = ROUNDING * reached[0, 0]
     # A waiting node's histogram is at its own height in the stack. The smaller child goes on top, which keeps
@@ -117,10 +119,12 @@ def _grow(data: tuple, limits: tuple, space: tuple, search: tuple, tree: tuple) 
                 at = features[other]
                 features[other], features[drawn] = features[drawn], at
                 count = _occupied(sums[top, at], sizes[at], categorical[at], empty, order, means)
-                score, cut, gaps_left = _best_cut(sums[top, at], order, count, weight, total, min_weight)
+                score, cut, gaps_left, lean = _best_cut(
+                    sums[top, at], order, count, weight, total, min_weight
+                )
                 if score > best_score:
                     best, best_score = at, score
-                    _route(accepts[node], order, count, cut, categorical[at], gaps_left)
+                    _route(accepts[node], order, count, cut, categorical[at], gaps_left, lean * tight)
                 usable += score >= 0
                 if usable == tried:
                     break
@@ -200,9 +204,12 @@ def _occupied(
 @kernel
 def _best_cut(
     sums: np.ndarray, order: np.ndarray, count: int, weight: float, total: float, min_weight: float
-) -> tuple[float, int, bool]:
-    """The fall in squared error (-1 if no cut is allowed), how many bins go left, and whether gaps do."""
-    best, best_cut, best_gaps_left = -1.0, 0, False
+) -> tuple[float, int, bool, int]:
+    """The fall in squared error (-1 if no cut is allowed), how many bins go left, and whether gaps do.
+
+    The last is 1 if the left side has the lower mean, and otherwise -1.
+    """
+    best, best_cut, best_gaps_left, lean = -1.0, 0, False, 0
     has_gaps, mean = sums[MISSING, 0] > ROUNDING * weight, total / weight
     for gaps_left in range(1 + has_gaps):
         left_weight, left_total = gaps_left * sums[MISSING, 0], gaps_left * sums[MISSING, 1]
@@ -212,14 +219,20 @@ def _best_cut(
             right_weight, excess = weight - left_weight, left_total - mean * left_weight
             score = excess * excess * weight / (left_weight * right_weight)
             if score > best and left_weight >= min_weight and right_weight >= min_weight:
-                best, best_cut = score, cut
+                best, best_cut, lean = score, cut, 1 if excess < 0 else -1
                 best_gaps_left = gaps_left == 1 if has_gaps else left_weight > right_weight
-    return best, best_cut, best_gaps_left
+    return best, best_cut, best_gaps_left, lean
 
 
 @kernel
 def _route(
-    accepts: np.ndarray, order: np.ndarray, count: int, cut: int, categorical: bool, gaps_left: bool
+    accepts: np.ndarray,
+    order: np.ndarray,
+    count: int,
+    cut: int,
+    categorical: bool,
+    gaps_left: bool,
+    lean: int,
 ) -> None:
     """Send the first `cut` bins of `order` left, and give the bins that hold no row here a side too."""
     if categorical:
@@ -228,7 +241,8 @@ def _route(
         for at in range(count):
             accepts[order[at]] = at < cut
     else:
-        first_right = (np.int64(order[cut - 1]) + np.int64(order[cut]) + 1) // 2 if cut < count else MISSING
+        earliest, latest = np.int64(order[cut - 1]) + 1, np.int64(order[cut])
+        first_right = (earliest * (1 - lean) + latest * (1 + lean)) // 2 if cut < count else MISSING
         for code in range(MISSING):
             accepts[code] = code < first_right
     accepts[MISSING] = gaps_left

@@ -52,6 +52,12 @@ def test_names_are_shown_as_given(model, name):
     assert model.score(frame, Y) > 0.98
 
 
+@pytest.mark.parametrize("y", [Y, (X.x < 30).to_numpy()])
+def test_a_clean_boundary_is_found_exactly(model, y):
+    for seed in range(10):
+        assert model.set_params(random_state=seed).fit(X[["x"]], y).score(X[["x"]], y) == 1
+
+
 def test_columns_without_information_are_not_read(model):
     model.fit(X.assign(constant=4, empty=np.nan, nothing=None), Y)
     assert {feature.name for feature in model.rule_list_.features_read} <= {"x", "noise"}

@@ -53,7 +53,7 @@ def test_every_node_takes_the_best_split(seed):
     rng = np.random.default_rng(seed)
     targets, weights = (real, rng.uniform(0.1, 3, len(real))) if seed % 2 else (real > 0, np.ones(len(real)))
     drawn, depth = np.flatnonzero(rng.random(len(real)) < 0.8), [3, None][seed > 5]
-    tree = grow(binned, targets, weights, drawn, depth=depth, min_rows=4, seed=seed)
+    tree = grow(binned, targets, weights, drawn, depth=depth, min_rows=4, seed=seed, tight=seed % 3 == 0)
     waiting = [(0, drawn, 0)]
     while waiting:
         node, rows, level = waiting.pop()
