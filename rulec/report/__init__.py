@@ -35,12 +35,14 @@ def render(
     scores: Scores | None = None,
     target_name: str | None = None,
     weights: np.ndarray | None = None,
+    balanced: bool = False,
 ) -> str:
     """The page for `rules`, with each rule measured on the rows of `table` that have a label in `target`.
 
     `scores` are by default the list's own or, if it has no current ones, those on these rows. `curve` has
     held-out scores by size, from mining these rows or a table that they sample; without it, the page shows
-    how the first few rules do on them. `files` maps each target to the name of the file that was made for it.
+    how the first few rules do on them. `balanced` says that it was mined for balanced accuracy.
+    `files` maps each target to the name of the file that was made for it.
     """
     weighted = weights is not None
     truth = figures.label_indices(target, rules.labels)
@@ -68,10 +70,10 @@ def render(
         target_name=target_name and printable(target_name),
         given={"rows": counts.sum(), "weighted": weighted, "source": given},
         scores=scores,
-        estimates=scores.estimates(rules.positive_index),
+        tiles=measures.tiles(rules, scores),
         matrix=measures.matrix(rules, scores),
         decisions=measures.decisions(rules, counts),
-        headline=measures.headline(rules),
+        headline="balanced accuracy" if curve and balanced else measures.headline(rules),
         held_out_curve=bool(curve),
         points=points,
         chosen=chosen,

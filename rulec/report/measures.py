@@ -67,6 +67,20 @@ def decisions(rules: RuleList, counts: np.ndarray) -> list[Decision]:
     return [decision(number) for number in (*range(1, len(rules.outcomes)), 0)]
 
 
+def tiles(rules: RuleList, scores: Scores) -> list[tuple[str, Estimate, int | None]]:
+    """The main scores, each with the label that it is about. Accuracy alone would hide a neglected label."""
+    found = [
+        (name, estimate, rules.positive_index)
+        for name, estimate in scores.estimates(rules.positive_index).items()
+    ]
+    if rules.positive is None:
+        counts = np.array(scores.confusion, float)
+        for name, totals in (("precision", counts.sum(axis=0)), ("recall", counts.sum(axis=1))):
+            shares = {at: proportion(counts[at, at], total) for at, total in enumerate(totals) if total}
+            found += [(f"lowest {name}", shares[at], at) for at in sorted(shares, key=shares.__getitem__)[:1]]
+    return found
+
+
 def matrix(rules: RuleList, scores: Scores) -> Matrix:
     counts = np.array(scores.confusion, float)
     actual, predicted = counts.sum(axis=1), counts.sum(axis=0)
@@ -87,7 +101,7 @@ def matrix(rules: RuleList, scores: Scores) -> Matrix:
 
 def headline(rules: RuleList) -> str:
     """The score that the miner maximises."""
-    return "accuracy" if rules.positive is None else "f1"
+    return "f1" if rules.positive is not None and len(rules.labels) == 2 else "accuracy"
 
 
 def prefix_curve(rules: RuleList, counts: np.ndarray) -> list[tuple[int, float]]:

@@ -77,11 +77,29 @@ def test_each_rule_has_its_coverage_and_precision():
 def test_held_out_scores_and_training_figures_each_say_so():
     page = report.render(held_out(LOAD), LOAD_TABLE, LOAD_LABELS, curve=[(1, 0.61), (2, 0.74)])
     assert re.search(
-        "53 held-out rows.* Precision 86.7% 62.1% to 96.3% .* Recall 65.0%", text(page, "scores")
+        "held-out rows.* 53 rows.* Precision 86.7% 62.1% to 96.3% .* Recall 65.0%", text(page, "scores")
     )
     assert "ok 31 2 93.9% fail 7 13 65.0% Precision 81.6% 86.7%" in text(page, "confusion")
     assert re.search("held-out rows.* Comparisons 1 2 F1 61.0% 74.0%", text(page, "size"))
     assert "100 training rows" in text(page, "rules")
+
+
+def test_without_a_positive_label_the_weakest_labels_are_named():
+    page = report.render(replace(LOAD, positive=None), LOAD_TABLE, LOAD_LABELS)
+    assert re.search(
+        "Accuracy 90.0%.* Lowest precision 75.0%.* predicted fail .* Lowest recall 85.7%.* labelled ok ",
+        text(page, "scores"),
+    )
+
+
+def test_the_curve_is_named_after_what_was_maximised():
+    def title(rules, **options):
+        return text(
+            report.render(rules, LOAD_TABLE, LOAD_LABELS, curve=[(1, 0.6), (2, 0.7)], **options), "size"
+        )
+
+    assert title(LOAD, balanced=True).startswith("Balanced accuracy against size")
+    assert title(replace(LOAD, labels=("ok", "fail", "scrap"))).startswith("Accuracy against size")
 
 
 def test_an_edit_hides_every_figure_that_it_made_stale():
@@ -153,7 +171,7 @@ def test_a_histogram_keeps_every_row_and_is_not_squeezed_by_an_outlier():
 )
 def test_any_numbers_can_be_drawn(cells):
     page = report.render(LOAD, Table({"load": Column.of(cells)}, 2), Column.of(["ok", "fail"]))
-    assert "Cut at 60, 80 by rules 1, 2" in text(page, "thresholds")
+    assert "Cut at 60, 80. Read by rules 1, 2" in text(page, "thresholds")
     assert not re.search(r"\b(nan|inf)\b", page)
 
 
