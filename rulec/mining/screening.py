@@ -31,7 +31,7 @@ COUNTER_WORDS = CLOCK_WORDS | {
     *("hours", "id", "index", "millis", "number", "odometer", "row", "sample", "seconds", "seq", "sequence"),
     *("serial", "step", "t", "tick", "ticks", "total", "uptime"),
 }
-# Where moments of our time lie as numbers: Unix time from seconds to nanoseconds, yyyymmdd and yyyymmddhhmmss.
+# The present as a number: Unix time from seconds to nanoseconds, yyyymmdd and yyyymmddhhmmss.
 MOMENTS = (*((8e8 * unit, 4e9 * unit) for unit in (1, 1e3, 1e6, 1e9)), (1.9e7, 2.1e7), (1.9e13, 2.1e13))
 
 
