@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -85,10 +84,14 @@ class _Site:
         for name in self.box:
             others = {feature: mask for feature, mask in self.box.items() if feature != name}
             if (search := self.layout.approach(others, self.at)) is not None:
-                anywhere = cover(*search, name, self.work)
-                telling = self._label_changes(*search, name)
-                for boxes in (telling, anywhere):
-                    self.rows.add_along(telling + anywhere, name, self._edges(name, boxes))
+                anywhere, telling = cover(*search, name, self.work), []
+                for boxes in self._label_changes(*search, name):
+                    self.rows.add_along(boxes, name, self._edges(name, boxes))
+                    telling += boxes
+                usual = landmarks(self.layout.axes[name])[
+                    : SWEPT // len(self.layout.boxes) // len(self.box) + 8
+                ]
+                self.rows.add_along(telling + anywhere, name, [*self._edges(name, anywhere), *usual])
 
     def _edges(self, name: str, boxes: Sequence[Box]) -> Iterator[Value | None]:
         """The first and the last value that arrives in each stretch between the rule's own thresholds.
@@ -103,29 +106,28 @@ class _Site:
             if stretch := arriving >> start << start & (1 << stop) - 1:
                 yield axis.ends(lowest(stretch))[0]
                 yield axis.ends(highest(stretch))[1]
-        yield from landmarks(axis)[: SWEPT // len(self.layout.boxes) // len(self.box) + 8]
 
-    def _label_changes(self, start: Box, avoid: list[Box], name: str) -> list[Box]:
-        """Like `cover`, where the rest of the list would give another label. A filter shows nothing else."""
-        layout, rules = self.layout, self.rules
+    def _label_changes(self, start: Box, avoid: list[Box], name: str) -> Iterable[list[Box]]:
+        """For each other label, a `cover` of the rows that the rest of the list would give that label.
+
+        Code that returns no rule number, such as a filter, shows a fault nowhere else.
+        """
+        layout = self.layout
         near = layout.near({feature: start[feature] for feature in self.box})
-        later = np.flatnonzero(near[self.at + 1 :]) + self.at + 1
+        later = (np.flatnonzero(near[self.at + 1 :]) + self.at + 1).tolist()
         if len(later) > RIVALS:
             return []
-
-        def side(at: int) -> Any:
-            label = rules.outcomes[layout.number(at)].label
-            return label if rules.positive is None else label == rules.positive
-
-        found: list[Box] = []
-        allies = [at for at in later.tolist() if side(at) == side(self.at)]
+        labels = {at: self.rules.label_indices[layout.number(at)] for at in (self.at, *later)}
+        covers: dict[int, list[Box]] = {}
         with suppress(NotProved):
             work = Work(STEPS // len(layout.boxes) // len(self.box) // 4)
-            for rival in sorted(set(later.tolist()) - set(allies), reverse=True):
+            for rival in (at for at in reversed(later) if labels[at] != labels[self.at]):
+                found = covers.setdefault(labels[rival], [])
                 left = start | {name: start[name] & ~sum(box[name] for box in found)}
-                if (shared := meet(left, layout.boxes[rival])) is not None:
-                    found += cover(shared, avoid + [layout.boxes[a] for a in allies if a < rival], name, work)
-        return found
+                if left[name] and (shared := meet(left, layout.boxes[rival])) is not None:
+                    between = [layout.boxes[at] for at in later if at < rival and labels[at] != labels[rival]]
+                    found += cover(shared, avoid + between, name, work)
+        return covers.values()
 
     def probe_order(self) -> None:
         """Rows that two rules share. A rule that has moved has passed its nearest such neighbour."""
