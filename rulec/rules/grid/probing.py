@@ -1,6 +1,6 @@
 """Rows, found by construction, on which a fault in any one place of a list changes the answer."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
