@@ -22,7 +22,7 @@ PIPED = 1000  # so that a rule stays on one line, for grep and diff
 
 REMEASURE = "Measure again with `rulec score RULES DATA --target COL --update`."
 ROWS = {
-    "held-out": "Held-out scores, on {} rows that did not choose the rules",
+    "held-out": "Held-out scores, on {} rows, each judged by rules that were mined without it",
     "training": "Training scores, on the {} rows that were mined; expect lower ones on new rows",
     "test": "Test scores, on {} rows",
 }
@@ -86,16 +86,19 @@ def scores_as_dict(rules: RuleList, scores: Scores) -> dict[str, Any]:
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Only the last column wraps. Cells are `Text`, in which rich looks for no markup."""
+    """Only the last column wraps, first between conditions. Cells are `Text`, in which rich looks for no markup."""
     header, *rows = ([display.printable(cell) for cell in row] for row in (header, *rows))
     *widths, _ = (max(map(cell_len, cells)) + GAP for cells in zip(header, *rows, strict=True))
     room = shutil.get_terminal_size().columns - GAP - sum(widths) if sys.stdout.isatty() else PIPED
+    room = max(room, NARROWEST)
     columns = [Column(Text(title), no_wrap=True) for title in header[:-1]]
-    columns.append(Column(Text(header[-1]), overflow="fold", max_width=max(room, NARROWEST)))
+    columns.append(Column(Text(header[-1]), overflow="fold", max_width=room))
     table = Table(*columns, box=None, padding=(0, 0, 0, GAP))
-    for row in rows:
-        table.add_row(*map(Text, row))
-    console = Console(width=sum(widths) + GAP + max(room, NARROWEST), height=1)
+    for *cells, last in rows:
+        table.add_row(
+            *map(Text, cells), Text(last if cell_len(last) <= room else last.replace(" and ", "\nand "))
+        )
+    console = Console(width=sum(widths) + GAP + room, height=1)
     with console.capture() as laid_out:
         console.print(table)
     terminal.say_styled("\n".join(line.rstrip() for line in laid_out.get().splitlines()))

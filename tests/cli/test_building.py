@@ -71,13 +71,13 @@ def test_mining_takes_its_options(rulec, edit):
     frame.loc[0, "state"] = None
     frame.to_csv("wide.csv", index=False)
     done = rulec(
-        "mine wide.csv --target state -o new.toml --name line3 --positive ok --max-conditions 2 --drop wear "
+        "mine wide.csv --target state -o new.toml --name line3 --positive ok --max-conditions 3 --drop wear "
         "--type rpm=uint16 --group machine --weight w --seed 3 --test later.csv"
     )
     rules = load("new.toml")
     assert (rules.name, rules.positive, rules.feature("rpm").type) == ("line3", "ok", "uint16")
     assert [feature.name for feature in rules.features] == ["Torque [Nm]", "rpm", "door_open", "grade"]
-    assert 0 < rules.size <= 2 and (rules.scores.source, rules.scores.rows) == ("test", 200)
+    assert 0 < rules.size <= 3 and (rules.scores.source, rules.scores.rows) == ("test", 200)
     assert "Held-out scores" in done.out and "Test scores, on 200 rows" in done.out
     assert "label" in done.err
 
