@@ -37,7 +37,7 @@ def sample(source: Source, rules: "RuleList", rows: int = 10_000) -> "Table":
 def mine(
     source: Source, target: str, settings: "Settings", *, drop: Sequence[str] = (), group: str | None = None
 ) -> tuple["Mined", "Table", "Column"]:
-    """Rules mined from a sample and measured on rows set aside; and an even sample of rows, with its labels."""
+    """Rules mined from a sample and measured on rows set aside, and an even sample with its labels."""
     from rulec.engines import mining
 
     with source.open() as relation:

@@ -15,7 +15,7 @@ from rulec.rules.model import RuleList
 def score(
     rules: RuleList, data: Any, target: str, *, table: str | None = None, where: str | None = None
 ) -> dict[str, float]:
-    """The number of labelled `rows`, the `accuracy` and, with a positive label, `precision`, `recall` and `f1`.
+    """The labelled `rows`, the `accuracy` and, with a positive label, `precision`, `recall` and `f1`.
 
     A Spark DataFrame, or a `table` at a database URL, is scored where it is. `where` picks some of its rows.
     """

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from importlib import import_module
-from threading import Timer
+from threading import Event, Thread
 from typing import Any, ClassVar
 
 from rulec.codegen import profiles
@@ -81,21 +81,26 @@ def library(module: str, extra: str) -> Any:
 
 @contextmanager
 def time_limit(seconds: float | None, interrupt: Callable[[], object]) -> Iterator[None]:
-    """Call `interrupt` if the block is still running after `seconds`."""
-    if seconds is None:
-        yield
-        return
-    expired = []
-    timer = Timer(seconds, lambda: (expired.append(True), interrupt()))
-    timer.start()
+    """Interrupt the block if it is still running after `seconds`."""
+    done, expired = Event(), Event()
+
+    def watch() -> None:
+        # Again and again, because an engine forgets an interruption that comes while it is still planning.
+        while not done.wait(0.2 if expired.is_set() else seconds):
+            expired.set()
+            interrupt()
+
+    watcher = Thread(target=watch)
+    watcher.start()
     try:
         yield
     except Rejected:
-        if expired:
+        if seconds and expired.is_set():
             raise overdue(seconds) from None
         raise
     finally:
-        timer.cancel()
+        done.set()
+        watcher.join()
 
 
 def overdue(seconds: float) -> Rejected:

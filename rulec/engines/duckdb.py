@@ -62,8 +62,9 @@ class DuckDB(Connection):
     def _result(self, query: str, seconds: float | None) -> Iterator[Any]:
         with time_limit(seconds, self._db.interrupt):
             try:
-                if len(statements := self._db.extract_statements(query)) != 1:
-                    raise Rejected(f"one statement is required, but there are {len(statements)}")
-                yield self._db.execute(statements[0])
+                statements = self._db.extract_statements(query)
+                if [statement.type.name for statement in statements] != ["SELECT"]:
+                    raise Rejected("one query is required, but the text holds other statements")
+                yield self._db.sql(statements[0])
             except self._library.Error as error:
                 raise self.rejection(error) from None

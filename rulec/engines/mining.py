@@ -14,9 +14,11 @@ from rulec.mining.settings import Settings
 from rulec.rules import figures
 from rulec.rules.columns import Column, Table
 from rulec.rules.errors import RulecError
+from rulec.rules.features import Kind
 from rulec.rules.model import RuleList
 
 MOST_ROWS, MOST_CELLS = 500_000, 10_000_000  # of a sample
+KINDS: dict[str, Kind] = {"category": "category", "bool": "bool"}
 
 log = logging.getLogger(__name__)
 
@@ -63,9 +65,9 @@ def _candidates(relation: Relation, others: set[str | None]) -> list[str]:
 
 
 def _column(relation: Relation, name: str, cells: object, settings: Settings) -> Column:
-    """In SQLite a column's kind is the one asked for, else the one that earlier rules declare, else a guess."""
+    """In SQLite a column's kind is the one asked for, else that in earlier rules, else the one it fits."""
     if type := settings.types.get(name):
-        return relation.decode(name, cells, type if type in ("category", "bool") else "number")  # type: ignore[arg-type]
+        return relation.decode(name, cells, KINDS.get(type.removesuffix("?"), "number"))
     earlier = (settings.keep, None if settings.force else settings.previous)
     declared = [feature for rules in earlier if rules for feature in rules.features if feature.name == name]
     return relation.conformed(declared[0], cells) if declared else relation.decode(name, cells)
@@ -74,7 +76,7 @@ def _column(relation: Relation, name: str, cells: object, settings: Settings) ->
 def _order(columns: Sequence[Column], keys: np.ndarray) -> np.ndarray:
     """An order that does not depend on how the engine ran the query.
 
-    It is that of the table's serial number, if it has one, so that the miner still knows counters by their rise.
+    It is that of the table's serial number, if it has one, because the miner knows counters by their rise.
     """
     for at, column in enumerate(columns):
         if column.kind == "number" and column.values.dtype.kind in "iu" and column.gaps is None:

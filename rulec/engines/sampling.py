@@ -64,10 +64,12 @@ class Split:
         arms = " ".join(
             f"WHEN {s.code} THEN {cutoff}" for s, cutoff in zip(self.strata, cutoffs, strict=True)
         )
+        wanted = ", ".join(map(self.relation.exact, names))
         # The limit holds even if the table has changed, or the query is not deterministic.
         columns = self.relation.connection.cells(
-            f"SELECT rulec_key, rulec_label, {', '.join(map(self.relation.exact, names))} FROM {self._keyed()} "
-            f"WHERE rulec_key < CASE rulec_label {arms} ELSE 0 END AND NOT ({self._is_aside()}) LIMIT {2 * size}"
+            f"SELECT rulec_key, rulec_label, {wanted} FROM {self._keyed()} "
+            f"WHERE rulec_key < CASE rulec_label {arms} ELSE 0 END AND NOT ({self._is_aside()}) "
+            f"LIMIT {2 * size}"
         )
         if not columns or not 0 < len(columns[0]) < 2 * size:
             raise RulecError(
@@ -86,9 +88,9 @@ class Split:
         relation, most = self.relation, 2 * BUCKETS * (limits.LABELS + 2)
         groups = relation.connection.rows(
             "SELECT actual, code, aside, bucket, COUNT(*) FROM ("
-            f"SELECT {relation.exact(self.target)} AS actual, rulec_label AS code, rulec_key % {BUCKETS} AS bucket, "
-            f"CASE WHEN {self._is_aside()} THEN 1 ELSE 0 END AS aside FROM {self._keyed()}"
-            f") AS counted GROUP BY actual, code, aside, bucket LIMIT {most}"
+            f"SELECT {relation.exact(self.target)} AS actual, rulec_label AS code, "
+            f"rulec_key % {BUCKETS} AS bucket, CASE WHEN {self._is_aside()} THEN 1 ELSE 0 END AS aside "
+            f"FROM {self._keyed()}) AS counted GROUP BY actual, code, aside, bucket LIMIT {most}"
         )
         labels = relation.decode(self.target, [group[0] for group in groups])
         _require_classes(self.target, labels, complete=len(groups) < most)

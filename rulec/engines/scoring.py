@@ -27,9 +27,9 @@ def count(relation: Relation, rules: RuleList, target: str) -> np.ndarray:
     # Past this many groups, one of those returned is sure to hold an unknown label.
     most = len(rules.outcomes) * (len(rules.labels) + 1) * SPELLINGS
     groups = relation.connection.rows(
-        "SELECT fired, actual, COUNT(*) "
-        f"FROM (SELECT {number} AS fired, {relation.exact(target)} AS actual FROM {relation.sql} AS given) AS decided "
-        f"GROUP BY fired, actual LIMIT {most + 1}"
+        "SELECT fired, actual, COUNT(*) FROM ("
+        f"SELECT {number} AS fired, {relation.exact(target)} AS actual FROM {relation.sql} AS given"
+        f") AS decided GROUP BY fired, actual LIMIT {most + 1}"
     )
     fired, actual, rows = ([group[at] for group in groups] for at in range(3))
     truth = figures.label_indices(relation.conformed(label, actual), rules.labels)

@@ -35,8 +35,8 @@ class Server(Connection):
             or (not address.password and "@" in (address.database or ""))
         ):
             raise RulecError(
-                f"a URL must look like {self.scheme}://USER:PASSWORD@HOST:PORT/DATABASE, but this one does not. "
-                "Within a part, write @ as %40 and / as %2F."
+                f"a URL must look like {self.scheme}://USER:PASSWORD@HOST:PORT/DATABASE, "
+                "but this one does not. Within a part, write @ as %40 and / as %2F."
             )
         given = (
             value for key, values in address.normalized_query.items() if "pass" in key for value in values

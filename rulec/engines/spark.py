@@ -3,7 +3,7 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 from uuid import uuid4
 
@@ -69,27 +69,30 @@ class Spark(Connection):
             library("pyspark.errors", "spark").PySparkException,
             library("py4j.protocol", "spark").Py4JError,
         )
-        self._session.addTag(tag := uuid4().hex)
-        with time_limit(seconds, lambda: self._session.interruptTag(tag)):
+        tag, session = uuid4().hex, self._session
+        with ExitStack() as stack:
+            if seconds:  # a session's own tags would not reach across threads
+                session.sparkContext.addJobTag(tag)
+                stack.callback(session.sparkContext.removeJobTag, tag)
+                stack.enter_context(time_limit(seconds, lambda: session.sparkContext.cancelJobsWithTag(tag)))
             try:
                 yield
             except failures as error:
                 raise self.rejection(getattr(error, "java_exception", error)) from None
-            finally:
-                self._session.removeTag(tag)
 
 
 def local_session() -> Any:
     """The process's Spark session. One that has to be started stays on this machine and keeps quiet."""
     sessions = library("pyspark.sql", "spark").SparkSession
-    if session := sessions.getActiveSession():
-        return session
+    absent = library("pyspark.errors", "spark").PySparkRuntimeError
+    with suppress(absent):
+        return sessions.active()
     log.info("Starting Spark")
     os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     settings = {"spark.ui.enabled": False, "spark.ui.showConsoleProgress": False, "spark.log.level": "OFF"}
     try:
         session = sessions.builder.master("local[*]").config(map=settings).getOrCreate()
-    except library("pyspark.errors", "spark").PySparkRuntimeError:
+    except absent:
         raise Unreachable("Spark did not start. It needs Java 17 or later on PATH or in JAVA_HOME.") from None
     library("pyspark.logger", "spark").PySparkLogger.getLogger("SQLQueryContextLogger").disabled = True
     return session

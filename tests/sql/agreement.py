@@ -1,9 +1,12 @@
 """Running generated SQL through the runner, and holding it to the evaluator."""
 
+import json
+
 import numpy as np
 
 import rulec
 from rulec.codegen import profiles
+from rulec.rules.rulefile import loads
 from rulec.verifier import runners
 
 
@@ -34,3 +37,14 @@ def check(rules, target, tables, db=None):
         source = rulec.compile(rules, target, **options)
         for table, answers in zip(tables, run(rules, target, source, tables, db=db).answers, strict=True):
             assert agrees(rules, table, answers, label), source
+
+
+def rules_for(features, *whens, default="ok"):
+    """A binary list in which every rule says "fail". `features` are lines of TOML."""
+    head = f'format = 1\nlabels = ["ok", "fail"]\npositive = "fail"\ndefault = "{default}"\n[features]\n{features}\n'
+    return loads(
+        head
+        + "".join(
+            f'[[rule]]\nwhen = {json.dumps(when, ensure_ascii=False)}\nthen = "fail"\n' for when in whens
+        )
+    )

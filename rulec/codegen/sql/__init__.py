@@ -66,7 +66,7 @@ def generate(
 
 
 def selected_label(rules: RuleList, label: Label | None) -> Label:
-    """The label that a filter selects: `label`, which may be spelled as on a command line, or the positive one."""
+    """What a filter selects: `label`, which may be spelled as on a command line, or the positive label."""
     if label is None:
         if rules.positive is None:
             raise RulecError(

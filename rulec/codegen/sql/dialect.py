@@ -130,7 +130,7 @@ def _backslashed(char: str) -> str:
 
 
 def _unmistakable(value: float) -> str:
-    """`value` for a parser that rounds twice, and so errs near the midpoint of two floats and on tiny ones."""
+    """`value` for a parser that rounds twice, and so errs on tiny floats and midway between two."""
     if 0 < abs(value) < 1e-250:
         return f"{_unmistakable(value * 2**62)} / {2**62}"
     error = abs(Fraction(repr(value)) - Fraction(value))

@@ -1,4 +1,4 @@
-"""Runs a SQL file of any form on its engine: over temporary tables, and over the user's table if one is named."""
+"""Runs a SQL file of any form on its engine: over temporary tables, and the user's table if one is named."""
 
 from collections.abc import Sequence
 from contextlib import closing
@@ -45,6 +45,7 @@ def _on_probes(job: Job, statement: Statement, connection: Connection, probes: T
     for column in columns.values():
         ran &= _storable(column, connection)
     ids, name = np.flatnonzero(ran), f"rulec_{uuid4().hex}"
+    partly = None if ran.all() else ran
     connection.load(name, Table({**columns, ROW: Column(np.arange(len(probes)))}, len(probes)).take(ids))
 
     def ask(query: str) -> list[tuple]:
@@ -56,7 +57,7 @@ def _on_probes(job: Job, statement: Statement, connection: Connection, probes: T
             mask[[row for (row,) in ask(f"SELECT {ROW} FROM {name} WHERE {word} {statement.over(name)}")]] = (
                 True
             )
-        return Answers(selected=np.where(inside != outside, inside, -1), ran=ran)
+        return Answers(selected=np.where(inside != outside, inside, -1), ran=partly)
 
     result = f"{statement.over(name)} AS result"
     outputs = _outputs(job, connection, result, [*columns, ROW])
@@ -64,7 +65,7 @@ def _on_probes(job: Job, statement: Statement, connection: Connection, probes: T
     by_id = {row[-1]: row for row in rows}
     if len(rows) != len(ids) or by_id.keys() != set(ids.tolist()):
         raise Failed(f"the query must return each of the {len(ids):,} rows once, but drops or repeats some")
-    return replace(_answers(job, [by_id.get(row, (None,) * 4)[:3] for row in range(len(probes))]), ran=ran)
+    return replace(_answers(job, [by_id.get(row, (None,) * 4)[:3] for row in range(len(probes))]), ran=partly)
 
 
 def _on_real_rows(
@@ -108,7 +109,7 @@ def _storable(column: Column, connection: Connection) -> np.ndarray:
 
 
 def _outputs(job: Job, connection: Connection, result: str, inputs: Sequence[str]) -> str:
-    """The names of the three outputs, under the prefix that was given or else under whichever the file uses."""
+    """The names of the three outputs, under the prefix that was given or else whichever the file uses."""
     fold, given = connection.dialect.fold, job.options.get("prefix")
     names = [fold(name) for name, _ in connection.describe(result, _seconds(job, 0))]
     added = [name for name in names if name not in set(map(fold, inputs))]
