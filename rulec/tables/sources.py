@@ -38,7 +38,7 @@ class Parquet:
     def __init__(self, file: IO[bytes]) -> None:
         from pyarrow.parquet import ParquetFile
 
-        self._file = ParquetFile(file, pre_buffer=False)
+        self._file = ParquetFile(file, pre_buffer=False, buffer_size=1 << 20)
         self._schema = self._file.schema_arrow
         # pandas stores a frame's unnamed index as a column.
         self.names = tuple(name for name in self._schema.names if not name.startswith("__index_level_"))
