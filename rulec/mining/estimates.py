@@ -10,8 +10,11 @@ from rulec.rules.model import RuleList
 DOUBT = 0.5  # rows of the overall mix added to every rule, so that a few rows never make one certain
 
 
-def expected_confusion(trained: np.ndarray, change: np.ndarray) -> np.ndarray:
-    """`trained` after the `change` from seen to unseen rows, both `[actual, predicted]`."""
+def expected_confusion(trained: np.ndarray, seen: np.ndarray, unseen: np.ndarray) -> np.ndarray:
+    """`trained`, changed as the folds' lists changed from `seen` to `unseen` rows. All are `[actual, predicted]`."""
+    change = sum(
+        sign * m * _ratio(trained.sum(1), m.sum(1))[:, None] for sign, m in ((1, unseen), (-1, seen))
+    )
     matrix = (trained + change).clip(0) * trained.any(axis=0)
     matrix = np.where(matrix.any(axis=1, keepdims=True), matrix, trained)
     return matrix * _ratio(trained.sum(1), matrix.sum(1))[:, None]

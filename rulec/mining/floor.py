@@ -12,35 +12,36 @@ ATTEMPTS = 6
 FEW = 10  # flagged rows, below which a precision is mostly luck
 
 
-def with_floor(learner: Learner, positive: int, floor: float) -> Learned:
+def with_floor(learner: Learner, floor: float) -> Learned:
     """Bisect the bar that a row's chance must clear to be flagged."""
     low, high, bar, attempts = 0.0, 1.0, 0.8 * floor, []
     for _ in range(ATTEMPTS):
         log.info("Searching for a precision of %.3g, attempt %d of %d", floor, len(attempts) + 1, ATTEMPTS)
-        attempts.append(learned := learner.learn(learner.objective(positive, bar)))
-        too_high = _assured(learned, positive) >= floor or not learned.confusion[:, positive].any()
+        attempts.append(learned := learner.learn(bar))
+        too_high = _assured(learned) >= floor or not learned.confusion[:, 1].any()
         low, high = (low, bar) if too_high else (bar, high)
         bar = (low + high) / 2
-    if reaching := [learned for learned in attempts if _assured(learned, positive) >= floor]:
-        return max(reaching, key=lambda learned: learned.confusion[positive, positive])
-    best = max(attempts, key=lambda learned: proportion(*_flagged(learned, positive)).low)
+    if reaching := [learned for learned in attempts if _assured(learned) >= floor]:
+        return max(reaching, key=lambda learned: learned.confusion[1, 1])
+    best = max(attempts, key=lambda learned: proportion(*_flagged(learned)).low)
     log.warning(
         "A precision of %.3g cannot be reached with confidence on new rows. These rules give the best that can, "
         "about %.3g.",
         floor,
-        proportion(*_flagged(best, positive)).value,
+        proportion(*_flagged(best)).value,
     )
     return best
 
 
-def _assured(learned: Learned, positive: int) -> float:
+def _assured(learned: Learned) -> float:
     """The expected precision less one standard error, because the best of several attempts is a lucky one."""
-    hits, flagged = _flagged(learned, positive)
+    hits, flagged = _flagged(learned)
     if flagged < FEW:
         return 0.0
     precision = hits / flagged
     return precision - math.sqrt(max(0, precision * (1 - precision)) / flagged)
 
 
-def _flagged(learned: Learned, positive: int) -> tuple[float, float]:
-    return learned.confusion[positive, positive], learned.confusion[:, positive].sum()
+def _flagged(learned: Learned) -> tuple[float, float]:
+    """The rows rightly flagged, and all that are. Of two labels, the positive one is the second."""
+    return learned.confusion[1, 1], learned.confusion[:, 1].sum()

@@ -10,8 +10,13 @@ from rulec.rules.columns import Column
 from rulec.rules.errors import RulecError
 
 
-def blocks(truth: np.ndarray, count: int) -> np.ndarray:
-    """A fold for each row: `count` contiguous blocks within each label."""
+def folds(truth: np.ndarray, groups: Column | None, count: int) -> np.ndarray:
+    """A number below `count` for each row."""
+    return _blocks(truth, count) if groups is None else _grouped(truth, groups, count)
+
+
+def _blocks(truth: np.ndarray, count: int) -> np.ndarray:
+    """Contiguous blocks within each label."""
     folds = np.empty(len(truth), np.uint8)
     for label in np.flatnonzero(np.bincount(truth)):
         rows = np.flatnonzero(truth == label)
@@ -19,8 +24,8 @@ def blocks(truth: np.ndarray, count: int) -> np.ndarray:
     return folds
 
 
-def grouped(truth: np.ndarray, groups: Column, count: int) -> np.ndarray:
-    """A fold for each row that keeps each group whole. Rows without a group form one."""
+def _grouped(truth: np.ndarray, groups: Column, count: int) -> np.ndarray:
+    """Each group stays whole. Rows without a group form one."""
     _, firsts, members = np.unique(groups.as_category().values, return_index=True, return_inverse=True)
     if len(firsts) < 2:
         raise RulecError(
@@ -32,5 +37,7 @@ def grouped(truth: np.ndarray, groups: Column, count: int) -> np.ndarray:
     np.minimum.at(rarest, members, rarity[truth])
     order = np.argsort(firsts)
     folds = np.empty(len(firsts), np.uint8)
-    folds[order] = blocks(rarest[order], count) if len(firsts) > 2 * count else np.arange(len(firsts)) % count
+    folds[order] = (
+        _blocks(rarest[order], count) if len(firsts) > 2 * count else np.arange(len(firsts)) % count
+    )
     return folds[members]

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rulec.mining import estimates, interface, pinning, schema, selection
+from rulec.mining import estimates, interface, pinning, schema
 from rulec.mining.floor import with_floor
 from rulec.mining.labels import choose_labels
 from rulec.mining.learner import Learned, Learner
-from rulec.mining.objective import Objective
+from rulec.mining.sample import Labelled
 from rulec.mining.settings import Settings
 from rulec.rules import figures, training
 from rulec.rules.columns import Column, Table
@@ -41,34 +41,42 @@ def mine(
         raise RulecError(
             f"a precision floor needs two labels, but the target has {len(labels)}. Merge all but the positive one."
         )
-    as_read = table
     if unlabelled := np.count_nonzero(truth < 0):
         log.warning("Left out %s of %s rows, which have no label.", f"{unlabelled:,}", f"{len(truth):,}")
-    if not (used := truth >= 0 if weights is None else (truth >= 0) & (weights > 0)).all():
-        table, truth, groups = table.take(used), truth[used], groups and groups[used]
-    weights = np.ones(len(truth)) if weights is None else _worth(weights[used])
+    rows = Labelled(table, truth, np.ones(len(truth)) if weights is None else weights, groups)
+    rows = rows.where((truth >= 0) & (rows.weights > 0))
 
     log.info("Choosing columns")
     types = {**settings.types, **pinning.types(settings.keep)}
-    table, features = schema.declare(table, types)
-    schema.point_out_leaks(table, truth)
+    usable, features = schema.declare(rows.table, types)
+    schema.point_out_leaks(usable, rows.truth)
+    rows = replace(rows, table=usable, weights=_worth(rows.weights))
     empty = RuleList(features, labels, (), Rule((), labels[0]), positive, settings.name or "model")
-    learner = Learner(pinning.on_top(settings.keep, empty), table, truth, weights, groups, settings)
 
     log.info("Searching for rules")
-    objective = learner.objective(1 if len(labels) == 2 and not settings.balanced else None)
-    floor = settings.min_precision
-    learned = with_floor(learner, 1, floor) if floor else learner.learn(objective)
-    if learned.rules.size == learner.pinned.size:
-        further = "further " if learner.pinned.rules else ""
-        log.warning("Found no %srules: none did better than guessing on rows that were held out.", further)
-
-    tally = estimates.expected_tally(learned.rules, learned.counts, learned.confusion)
-    rules = schema.widen(estimates.with_estimates(learned.rules, tally, learned.confusion), table)
-    rules = replace(rules, training=_training(rules, as_read, target))
+    learned = _learn(pinning.on_top(settings.keep, empty), rows, settings)
+    tally = estimates.expected_tally(learned.rules, rows.tally(learned.rules), learned.confusion)
+    rules = schema.widen(estimates.with_estimates(learned.rules, tally, learned.confusion), usable)
+    rules = replace(rules, training=_training(rules, table, target))
     if settings.previous:
-        rules = interface.keep_interface(rules, settings.previous, table, force=settings.force, types=types)
-    return Mined(rules, _curve(learned, objective, learner.pinned.size), _chances(learned.rules, tally))
+        rules = interface.keep_interface(rules, settings.previous, usable, force=settings.force, types=types)
+    return Mined(rules, learned.curve, _chances(learned.rules, tally))
+
+
+def _learn(pinned: RuleList, rows: Labelled, settings: Settings) -> Learned:
+    """The pinned rules, then the best ones for the rows that they leave."""
+    decided = pinned.first_match(rows.table) > 0
+    settled = figures.confusion(pinned, rows.where(decided).tally(pinned))
+    learner = Learner(replace(pinned, rules=()), rows.where(~decided), settled, settings)
+    learned = with_floor(learner, settings.min_precision) if settings.min_precision else learner.learn()
+    if not learned.rules.rules:
+        further = "further " if pinned.rules else ""
+        log.warning("Found no %srules: nothing did better than guessing on rows that were held out.", further)
+    return Learned(
+        replace(learned.rules, rules=pinned.rules + learned.rules.rules),
+        learned.confusion,
+        tuple((pinned.size + size, score) for size, score in learned.curve),
+    )
 
 
 def _worth(weights: np.ndarray) -> np.ndarray:
@@ -81,13 +89,6 @@ def _training(rules: RuleList, table: Table, target: Column) -> Training:
     columns = (table[feature.name].conform(feature) for feature in rules.features_read)
     total = training.checksum(columns, target.conform(figures.target_feature("target", rules.labels)))
     return Training(tuple(feature.name for feature in rules.features_read), training.digest(total))
-
-
-def _curve(learned: Learned, objective: Objective, pinned: int) -> tuple[tuple[int, float], ...]:
-    if not (evidence := learned.evidence):
-        return ()
-    scores = selection.scores(evidence.unseen, objective).tolist()
-    return tuple(zip((pinned + size for size in evidence.sizes), scores, strict=True))
 
 
 def _chances(rules: RuleList, tally: np.ndarray) -> dict[Label, np.ndarray]:

@@ -1,51 +1,52 @@
 """From bins back to the table itself: exact thresholds, and nothing that does not earn its place."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, reduce
 
 import numpy as np
 
-from rulec.mining.binning import Binned
+from rulec.mining.binning import Bins
+from rulec.mining.phrasing import plainest
+from rulec.mining.sample import Labelled
 from rulec.mining.search.draft import Draft
 from rulec.mining.thresholds import threshold
-from rulec.rules.columns import Table
-from rulec.rules.conditions import Among, Bound, Condition, Range, tighten
+from rulec.rules.conditions import Among, Bound, Condition, Range
 from rulec.rules.evaluator import holds
 from rulec.rules.model import Rule, RuleList
 
 Conditions = tuple[Condition, ...]
+Found = list[tuple[Conditions, int]]  # each rule's conditions and label index, and last the default
 LEAN = 1e-6  # where no answer changes, a threshold still leans towards the rows of its rule's label
 
 
 class Refiner:
-    """Turns drafts into rules that follow those of `pinned`, which also gives the features and labels."""
+    """Turns drafts into rule lists with the features and labels of `empty`."""
 
-    def __init__(
-        self, pinned: RuleList, binned: Binned, table: Table, truth: np.ndarray, weights: np.ndarray
-    ) -> None:
-        self.pinned, self.binned, self.table = pinned, binned, table
-        self.truth, self.weights = truth, weights
-        self.holds = lru_cache(maxsize=64)(lambda condition: holds(condition, table[condition.feature]))
+    def __init__(self, empty: RuleList, bins: Sequence[Bins], rows: Labelled) -> None:
+        self.empty, self.bins, self.rows = empty, bins, rows
+        self.holds = lru_cache(maxsize=64)(lambda condition: holds(condition, rows.table[condition.feature]))
 
     def rules(self, draft: Draft, tolls: np.ndarray, *, move: bool) -> RuleList:
         """With `move`, each threshold goes to its best gap; otherwise only to the middle of its own."""
-        tests = [self.binned.conditions(draft.tests(rule)) for rule in range(draft.rules)]
-        found = list(zip([*tests, ()], draft.label.tolist(), strict=True))
+        found = [
+            (tuple(filter(None, (self.bins[at].condition(codes) for at, codes in draft.tests(rule)))), label)
+            for rule, label in enumerate(draft.label.tolist())
+        ]
         for _ in range(3 if move else 1):
             before, found = found, self._pruned(self._placed(found, tolls, move), tolls)
             if sum(len(tests) for tests, _ in found) == sum(len(tests) for tests, _ in before):
                 break
-        *rules, otherwise = (Rule(tighten(tests), self.pinned.labels[label]) for tests, label in found)
-        return replace(self.pinned, rules=(*self.pinned.rules, *rules), otherwise=otherwise)
+        *rules, otherwise = (Rule(conditions, self.empty.labels[label]) for conditions, label in found)
+        return plainest(replace(self.empty, rules=tuple(rules), otherwise=otherwise), self.bins)
 
-    def _placed(self, found: list[tuple[Conditions, int]], tolls: np.ndarray, move: bool) -> list:
+    def _placed(self, found: Found, tolls: np.ndarray, move: bool) -> Found:
         found = list(found)
         for at, (conditions, label) in enumerate(found[:-1]):
             stakes = None
             if move:
                 stakes = self._stakes(found, at, tolls)
-                stakes += np.where(self.truth == label, LEAN, -LEAN) * self.weights
+                stakes += np.where(self.rows.truth == label, LEAN, -LEAN) * self.rows.weights
             for slot, condition in enumerate(conditions):
                 if isinstance(condition, Range):
                     before, after = conditions[:slot], conditions[slot + 1 :]
@@ -59,7 +60,7 @@ class Refiner:
 
     def _place(self, condition: Range, others: np.ndarray, stakes: np.ndarray | None) -> Range:
         """A bound in the middle of a gap between the rows that meet the rule's other conditions."""
-        column = self.table[condition.feature]
+        column = self.rows.table[condition.feature]
         rows = np.flatnonzero(others)
         rows = rows[~column[rows].missing]
         values = column.values[rows]
@@ -73,12 +74,12 @@ class Refiner:
             values, gains = values[order], stakes[rows[order]].cumsum() * (1 if condition.high else -1)
             cut = np.where(values[:-1] < values[1:], gains[:-1], -np.inf).argmax()
             below, above = values[cut : cut + 2]
-        upper = threshold(self.pinned.feature(condition.feature), below.item(), above.item())
+        upper = threshold(self.empty.feature(condition.feature), below.item(), above.item())
         if condition.high:
             return replace(condition, high=upper)
         return replace(condition, low=Bound(upper.value, not upper.inclusive))
 
-    def _pruned(self, found: list[tuple[Conditions, int]], tolls: np.ndarray) -> list:
+    def _pruned(self, found: Found, tolls: np.ndarray) -> Found:
         """Without any rule, condition or category that gains nothing."""
         found, at, changed = list(found), 0, False
         while conditions := found[at][0]:
@@ -96,17 +97,17 @@ class Refiner:
                 at += 1
         return self._pruned(found[: at + 1], tolls) if changed else found[: at + 1]
 
-    def _stakes(self, found: list[tuple[Conditions, int]], at: int, tolls: np.ndarray) -> np.ndarray:
+    def _stakes(self, found: Found, at: int, tolls: np.ndarray) -> np.ndarray:
         """What each row gains if rule `at` fires on it."""
         label = found[at][1]
-        rest = np.full(len(self.table), found[-1][1], np.int16)
+        rest = np.full(len(self.rows.table), found[-1][1], np.int16)
         for conditions, other in (*found[-2:at:-1], *((earlier, label) for earlier, _ in found[:at])):
             rest += self._cover(conditions) * (other - rest)
         gains = np.eye(len(tolls)) - tolls  # [actual, given]
-        return (gains[:, [label]] - gains).take(self.truth * len(tolls) + rest) * self.weights
+        return (gains[:, [label]] - gains).take(self.rows.truth * len(tolls) + rest) * self.rows.weights
 
     def _cover(self, conditions: Conditions) -> np.ndarray:
-        return reduce(np.logical_and, map(self.holds, conditions), np.ones(len(self.table), bool))
+        return reduce(np.logical_and, map(self.holds, conditions), np.ones(len(self.rows.table), bool))
 
 
 def _simpler(conditions: Conditions) -> Iterator[Conditions]:

@@ -1,4 +1,4 @@
-"""Labelled, weighted rows in bins."""
+"""Labelled, weighted rows: as the table has them, and in bins."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,6 +6,26 @@ from functools import cached_property
 import numpy as np
 
 from rulec.mining.binning import Binned
+from rulec.rules import figures
+from rulec.rules.columns import Column, Table
+from rulec.rules.model import RuleList
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    table: Table
+    truth: np.ndarray  # label indices
+    weights: np.ndarray
+    groups: Column | None = None
+
+    def where(self, wanted: np.ndarray) -> "Labelled":
+        if wanted.all():
+            return self
+        groups = None if self.groups is None else self.groups[wanted]
+        return Labelled(self.table.take(wanted), self.truth[wanted], self.weights[wanted], groups)
+
+    def tally(self, rules: RuleList) -> np.ndarray:
+        return figures.tally(rules, rules.first_match(self.table), self.truth, self.weights)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from rulec.mining.binning import MISSING, Binned
 from rulec.mining.kernels import kernel
 from rulec.mining.sample import Sample
 
-MOST_ROWS = 12_000  # a larger table speaks for itself
+FEWEST_ROWS, MOST_ROWS = 50, 12_000  # with fewer the model learns nothing, and more speak for themselves
 MOST_CELLS = 400_000
 MADE_UP_ROWS = 8_000
 MADE_UP_SHARE = 0.4  # of all weight
@@ -27,7 +27,11 @@ RIVALS = 50  # rows among which the nearest is found
 
 
 def helps(sample: Sample) -> bool:
-    return len(sample) <= MOST_ROWS and sample.binned.codes.size <= MOST_CELLS and sample.labels <= 10
+    return (
+        FEWEST_ROWS <= len(sample) <= MOST_ROWS
+        and sample.binned.codes.size <= MOST_CELLS
+        and sample.labels <= 10
+    )
 
 
 def taught(sample: Sample, rng: np.random.Generator) -> tuple[Binned, np.ndarray]:

@@ -69,6 +69,11 @@ class Trials:
         self.seeds = np.random.SeedSequence(seed).spawn(len(self.held))
         self.grounds: dict[int, Ground] = {}
 
+    @property
+    def whole(self) -> Ground:
+        """The ground with no fold held out, once there has been a run."""
+        return self.grounds[0]
+
     @cached_property
     def rows(self) -> Rows:
         """Every row, with its real label."""
@@ -91,22 +96,22 @@ class Trials:
         seen, unseen, counted = np.moveaxis(np.array([matrices for _, matrices in folds]), 2, 0)
         return Evidence(sizes, seen, unseen, counted, climber)
 
-    def finish(self, climber: Climber, size: int) -> Draft:
+    def finish(self, climber: Climber, size: int) -> Scored:
         """Search on at the chosen size, twice over, and settle the better list on every row."""
-        ground = self.grounds[0]
+        ground = self.whole
 
         def resume(attempt: int) -> Scored:
             other = climber.fork(climber.rows, ground.seed + 1 + attempt)
             other.climb(size, round(FINISH * ground.steps))
             return other.best(size)
 
-        draft = max(in_threads(resume, range(2), self.n_jobs), key=lambda found: found.score).draft
+        best = max(in_threads(resume, range(2), self.n_jobs), key=lambda found: found.score)
         if len(ground.rows.codes) >= len(self.sample):
-            return draft
+            return best
         settled = Climber(self.rows, climber.objective, ground.seed)
-        settled.record(attach(draft, self.rows))
+        settled.record(attach(best.draft, self.rows))
         settled.climb(size, steps=0)
-        return settled.best(size).draft
+        return settled.best(size)
 
     def confusions(self, draft: Draft, held: np.ndarray) -> np.ndarray:
         """The confusion matrix outside `held`, that inside, and that again without weights."""

@@ -1,0 +1,43 @@
+"""Labels that follow rules without noise. There, neither the teacher nor the folds should blur the answer."""
+
+import numpy as np
+
+from rulec.mining.refine import Refiner
+from rulec.mining.sample import Sample
+from rulec.mining.search.climber import Climber
+from rulec.mining.trials import Trials
+from rulec.rules.model import RuleList
+
+NEARLY = 0.93  # bins and the teacher can cost an exact list this much of its score
+
+
+def shortest(trials: Trials, climber: Climber, refiner: Refiner, size: int, budget: int) -> RuleList | None:
+    """The shortest list that makes no mistake on any row, if there is one that cannot be an accident."""
+    ground = trials.whole
+    if ground.taught:
+        climber = climber.fork(trials.rows, ground.seed)
+    if climber.best(budget).score < NEARLY:
+        return None
+    if ground.taught:
+        climber.climb(budget, ground.steps)
+
+    def flawless(most: int) -> RuleList | None:
+        rules = refiner.rules(climber.best(most).draft, np.zeros(trials.sample.labels), move=True)
+        rows = refiner.rows
+        return (
+            rules
+            if (np.take(rules.label_indices, rules.first_match(rows.table)) == rows.truth).all()
+            else None
+        )
+
+    found = flawless(size) or flawless(budget)
+    while found and found.size > 1 and (shorter := flawless(found.size - 1)):
+        found = shorter
+    return found if found and _compresses(found.size, trials.sample) else None
+
+
+def _compresses(size: int, sample: Sample) -> bool:
+    """Whether a list is much shorter to write down than the labels are. One comparison need only be shorter."""
+    counts = sample.counts[sample.counts > 0]
+    labels = counts @ np.log(len(sample) / counts)
+    return 2 + size * np.log(2 * sample.binned.sizes.sum()) < (labels if size == 1 else labels / 2)

@@ -1,0 +1,41 @@
+"""Of the ways to write the same answers with as many comparisons, the one that a person would choose."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rulec.mining.binning import Bins
+from rulec.rules.conditions import Among, Condition, negate, tighten
+from rulec.rules.model import Rule, RuleList
+
+
+def plainest(rules: RuleList, bins: Sequence[Bins]) -> RuleList:
+    """Let the end of the list say when to flag a row, rather than list the reasons not to.
+
+    So `a <= 1: ok; b <= 2: ok; otherwise fail` becomes `a > 1 and b > 2: fail; otherwise ok`.
+    """
+    by_name = {own.feature.name: own for own in bins}
+    listed, default = list(rules.rules), rules.default
+
+    def opposite(rule: Rule) -> tuple[Condition]:
+        [condition] = rule.conditions
+        return (_opposite(condition, by_name[condition.feature]),)
+
+    if listed and default == rules.positive and len(listed[-1].conditions) == 1:
+        listed[-1], default = Rule(opposite(listed[-1]), default), listed[-1].label
+    while len(listed) > 1 and listed[-2].label == default and len(listed[-2].conditions) == 1:
+        listed[-2:] = [Rule(opposite(listed[-2]) + listed[-1].conditions, listed[-1].label)]
+    order = {name: at for at, name in enumerate(by_name)}
+    tidy = (Rule(tighten(sorted(r.conditions, key=lambda c: order[c.feature])), r.label) for r in listed)
+    return replace(rules, rules=tuple(tidy), otherwise=Rule((), default))
+
+
+def _opposite(condition: Condition, bins: Bins) -> Condition:
+    """The negation on the training rows: silent on gaps if they had none, and naming the shorter side of a set."""
+    condition = negate(condition)
+    if not bins.gaps:
+        condition = replace(condition, or_missing=False)
+    if isinstance(condition, Among) and condition.negated and not bins.shared:
+        others = tuple(sorted(set(bins.names) - set(condition.values)))
+        if 0 < len(others) <= len(condition.values):
+            return replace(condition, values=others, negated=False)
+    return condition
