@@ -151,8 +151,8 @@ def _trust(bags: Sequence[Bag]) -> tuple[float, float]:
     """From a regression of unseen rows' labels on their leaves' estimates: the slope, and the doubt.
 
     The doubt is the ratio of unexplained to explained variance, which is how many rows of a leaf tell as much
-    as the regression does. Perfect trees have a slope of 1 and the least doubt; where the slope could be chance, a
-    leaf's rows tell nothing.
+    as the regression does. Perfect trees have a slope of 1 and the least doubt; where the slope could be
+    chance, a leaf's rows tell nothing.
     """
     estimates = np.concatenate([bag.estimates for bag in bags])
     counts = np.concatenate([bag.tally.sum(1) for bag in bags]).astype(float)
