@@ -9,7 +9,7 @@ import re
 import struct
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -65,15 +65,28 @@ def edits(rules: RuleList, source: str, profile: Profile) -> Edits:
         known |= {value for line in _lines(original) for _, value in _mentions(line)}
     mentions = list(dict.fromkeys(mention for line in added for mention in _mentions(line)))
     mentions = sorted(mentions, key=lambda mention: mention[1] in known)[:MENTIONS]
+    mentions += list(_constants(rules, added))[:MENTIONS] if profile.backend == "c" else []
     text, ranked = _squash(" ".join(added)), []
+    read = {feature.name for feature in rules.features_read}
     for feature, spelling in _spellings(rules, profile):
-        if spelling in text or feature in rules.features_read:
-            fitting = [(spelling not in before, value) for before, value in mentions if _fits(value, feature)]
-            fitting.sort(key=lambda pair: pair[0])  # first those that follow the feature's name
-            values = tuple(dict.fromkeys(value for _, value in fitting))[:PER_FEATURE]
-            ranked.append(((not fitting or fitting[0][0], spelling not in text), feature, values))
+        if spelling in text or feature.name in read:
+            # Likeliest are literals that are new to the file, and those that follow the feature's name.
+            fitting = [(v in known, spelling not in before, v) for before, v in mentions if _fits(v, feature)]
+            fitting.sort(key=lambda entry: entry[:2])
+            rank = min(((apart, old) for old, apart, _ in fitting), default=(True, True))
+            values = tuple(dict.fromkeys(value for *_, value in fitting))[:PER_FEATURE]
+            ranked.append(((*rank, spelling not in text), feature, values))
     ranked.sort(key=lambda entry: entry[0])
     return Edits(tuple((feature, values) for _, feature, values in ranked))
+
+
+def _constants(rules: RuleList, lines: Iterable[str]) -> Iterator[tuple[str, Value]]:
+    """The categories that lines of C name by their constants, each after its field's name."""
+    words = {word for line in lines if "#define" not in line for word in re.findall(r"\w+", line)}
+    for field in names_of(rules).fields.values():
+        for value in field.feature.categories:
+            if field.constants[field.code(value)] in words:
+                yield _squash(field.name), value
 
 
 def _originals(rules: RuleList, profile: Profile) -> Iterator[str]:
@@ -86,17 +99,11 @@ def _lines(source: str) -> list[str]:
     return [" ".join(words) for line in source.splitlines() if (words := line.split())]
 
 
-def _spellings(rules: RuleList, profile: Profile) -> Iterator[tuple[Feature, str]]:
-    """Each feature, and its name in the code. Of names that SQL would confuse, only one can be meant."""
+def _spellings(rules: RuleList, profile: Profile) -> list[tuple[Feature, str]]:
+    """Each feature, and its name in the code."""
     if profile.backend == "c":
-        yield from ((field.feature, _squash(field.name)) for field in names_of(rules).fields.values())
-        return
-    read = {feature.name for feature in rules.features_read}
-    taken = {name.casefold() for name in read}
-    for feature in rules.features:
-        if feature.name in read or profile.backend != "sql" or feature.name.casefold() not in taken:
-            taken.add(feature.name.casefold())
-            yield feature, _squash(feature.name)
+        return [(field.feature, _squash(field.name)) for field in names_of(rules).fields.values()]
+    return [(feature, _squash(feature.name)) for feature in rules.features]
 
 
 def _squash(text: str) -> str:

@@ -5,6 +5,7 @@ import math
 import random
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from rulec.rules import grid
@@ -158,3 +159,35 @@ def test_past_the_limit_nothing_is_guessed(monkeypatch):
         grid.difference(rules, other, stored=True)
     found = grid.redundancies(rules, stored=True)
     assert not found.complete and 0 not in found.dead
+
+
+def test_the_search_backtracks_correctly():
+    """Random clauses, about as many as make it a toss-up whether any row is left for the default."""
+    features = [Feature(f"b{n}", "bool") for n in range(10)]
+    bits = np.array(list(itertools.product([False, True], repeat=10)))
+    covered = []
+    for seed in range(40):
+        rng = random.Random(seed)
+        clauses = ([Among(f.name, (rng.random() < 0.5,)) for f in rng.sample(features, 3)] for _ in range(48))
+        rules = listed(features, [Rule(tuple(clause), "y") for clause in clauses])
+        row = grid.difference(rules, replace(rules, otherwise=Rule((), "y")), stored=True)
+        covered.append(rules.first_match(bits).all())
+        assert covered[-1] if row is None else draw.oracle(rules, row) == 0
+    assert 5 < sum(covered) < 35
+
+
+def test_64_comparisons_take_few_steps(monkeypatch):
+    monkeypatch.setattr(proof, "STEPS", 100_000)
+    for seed in range(20):
+        rng, width = random.Random(seed), 2 + seed % 3
+        features = [Feature(f"f{n}", "float32") for n in range(rng.choice([4, 10, 64]))]
+        rules = [
+            Rule(
+                tuple(
+                    comparison(f.name, rng.choice("<>"), rng.random()) for f in rng.sample(features, width)
+                ),
+                "y",
+            )
+            for _ in range(64 // width)
+        ]
+        assert grid.difference(listed(features, rules), listed(features, rules[::-1]), by=["label"]) is None

@@ -127,6 +127,22 @@ def test_a_condition_added_by_hand_shows(target, old, new, culprit):
     assert culprit.items() <= check.disagreement.row.items()
 
 
+def test_an_edit_is_found_among_many_fields_and_categories_in_a_reformatted_file():
+    shop = Feature.declared("shop", [f"s{n}" for n in range(300)])
+    rules = replace(PRESS, features=(*PRESS.features, *(Feature(f"x{n}", "int8") for n in range(200)), shop))
+    header = rulec.compile(rules, "c").replace("int8_t x", "signed char x")
+    for test in ("in->x177 != 93", "in->shop != PRESS_SHOP_S277"):
+        [check] = rulec.verify(rules, {"a.h": header.replace("return 2;", f"if ({test}) return 2;")}).checks
+        assert check.disagreement, check.problem
+
+
+def test_numbers_that_no_one_type_holds():
+    rules = listed([Feature("n", "float64")], (comparison("n", ">", 2**53),))
+    assert rulec.verify(rules, data={"n": [2**53 + 2, 0.5, math.inf, None]}).passed
+    [check] = rulec.verify(rules, on="c", data={"n": [2**53 + 1, 0.5]}).checks
+    assert check.problem.endswith("No one type holds all its values exactly: round them first.")
+
+
 def test_sqlite_is_also_run_on_imported_text():
     check = edited("sqlite", "CAST(48.5 AS NUMERIC)", "48.5")
     assert "table of text" in check.problem and isinstance(check.disagreement.row["Torque [Nm]"], str)

@@ -19,6 +19,7 @@ from rulec.rules.model import RuleList
 STEPS = 5_000_000  # to draw on at will, and as many again shared out evenly among the rules
 PAIRS = 2_000  # overlapping rules are probed in pairs, the nearest first
 SWEPT = 20_000  # rows for values that a rule does not name
+CELLS = 500_000  # in the rows for suspects, which have a column for each feature that a file mentions
 RIVALS = 100  # with more later rules in the way, no search is made for rows where the label changes too
 
 Suspects = Mapping[str, Sequence[Value]]
@@ -150,7 +151,7 @@ class _Site:
 
     def probe_suspects(self, suspects: Suspects) -> None:
         """Rows that the rule decides, or nearly does, with each suspect value in turn."""
-        allowed = SWEPT // len(self.layout.boxes) + 8
+        allowed = min(SWEPT, CELLS // max(1, len(self.layout.axes))) // len(self.layout.boxes) + 16
         share = max(8, allowed // max(1, len(suspects)))
         for name, values in list(suspects.items())[: allowed // share]:
             others = {feature: mask for feature, mask in self.box.items() if feature != name}
