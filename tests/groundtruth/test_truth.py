@@ -25,6 +25,14 @@ def test_lists_score_as_their_explanations_do_row_by_row():
     assert truth_scores(rules, rules.first_match(TABLE), DATA.rule_list_, TABLE) == pytest.approx(EXPECTED)
 
 
+def test_verifying_against_a_saved_truth_gives_the_same_scores(tmp_path):
+    rulec.save(DATA.rule_list_, tmp_path / "truth.toml")
+    truth = rulec.load(tmp_path / "truth.toml")
+    verdict = rulec.verify(SHALLOW.rule_list_, on=["python", "sqlite"], data=DATA.X, truth=truth)
+    assert verdict.passed
+    assert verdict.truth == pytest.approx(EXPECTED)
+
+
 def test_sets_count_as_read_and_the_default_as_empty():
     features = (Feature("x", "float32"), Feature.declared("grade", ["L", "M"]), Feature("z", "float32"))
     truth, rules = (

@@ -1,9 +1,11 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from rulec import RulecError
 from rulec.mining.interface import inherit, keep_interface
+from rulec.mining.miner import mine
 from rulec.mining.schema import declare, widen
 from rulec.mining.settings import Settings
 from rulec.rules import figures
@@ -144,3 +146,18 @@ def test_a_column_that_was_brought_back_or_made_a_category_stays_so():
 def test_a_kind_is_not_forced_on_a_column_that_lacks_it_or_was_given_another():
     columns = {"rpm": ["high"] * 3, "grade": [None] * 3, "load": [1, 2, 3]}
     assert inherited(columns, ["ok"] * 3, types={"load": "category"}).types == {"load": "category"}
+
+
+def test_mining_over_a_list_finds_the_same_rules_and_keeps_its_interface():
+    rng = np.random.default_rng(0)
+    rpm, grade = rng.integers(0, 2000, 300), rng.choice(["L", "M"], 300)
+    table, target = infer_table({"rpm": rpm, "grade": grade}), Column.of(np.where(rpm > 1400, "fail", "ok"))
+    first = mine(table, target, Settings(name="press", types={"rpm": "uint16"})).rules
+    assert mine(table, target, Settings(previous=first)).rules == first
+
+    table = infer_table({"grade": np.where(rpm % 5, grade, "H"), "rpm": rpm})
+    target = Column.of(np.where(rpm > 400, "fail", "ok"))  # now the common label
+    second = mine(table, target, Settings(previous=first)).rules
+    assert (second.name, second.labels, second.positive) == ("press", ("ok", "fail"), "fail")
+    assert declarations(second) == [("rpm", "uint16"), ("grade", ["L", "M", "H"])]
+    assert second.predict(table).tolist() == target.tolist()

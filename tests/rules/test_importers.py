@@ -108,6 +108,14 @@ def test_skope_rules_become_a_list_that_says_what_skope_predicts():
     assert rules.first_match([[3, 1 + 1e-9], [3, 1], [9, -1], [9, 101]]).tolist() == [1, 0, 2, 0]
 
 
+def test_the_rules_of_a_fitted_skope_model_predict_as_it_does():
+    _, X = fitted_tree(gaps=True)
+    model = rulec.SkopeRules(random_state=0).fit(X, (X[:, 0] > 0.5) | np.isnan(X[:, 1]))
+    rules = rulec.from_skope(model.rules_, list("abcd"), labels=model.classes_)
+    assert rules.rules
+    assert rules.predict(X).tolist() == model.predict(X).tolist()
+
+
 def test_skope_placeholders_stand_for_positions():
     names = [f"f{at}" for at in range(11)]
     rules = rulec.from_skope(["__C__10 > 1.0 and __C__1 <= 2.0", "__C__0 == __C__0"], names)
