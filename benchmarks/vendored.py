@@ -13,7 +13,7 @@ from benchmarks.common import geometric_mean, markdown, public, seconds
 
 TABLES = ("banknote", "credit_default", "eeg_eye_state", "htru2", "magic", "occupancy", "spambase")
 SPLITS = 32
-ROWS = 10_000
+ROWS = 500  # few enough to stay in the cache, as a row that a caller has just built does
 
 
 def function(source: str, name: str) -> Callable[[Any], Any]:
@@ -26,7 +26,7 @@ def nanoseconds(calls: Sequence[tuple[Callable[[Any], Any], list[Any]]]) -> np.n
     """The least time per row of each function. They take turns, so that they meet the same machine."""
     rounds = [
         [seconds(lambda f=f, rows=rows: [f(row) for row in rows], 1) / len(rows) for f, rows in calls]
-        for _ in range(25)
+        for _ in range(200)
     ]
     return np.min(rounds, axis=0) * 1e9
 
@@ -56,7 +56,7 @@ def run() -> str:
         "## The Python module\n\n"
         f"Time for one row of plain floats: `predict` of a list of up to {SPLITS} comparisons, and m2cgen's "
         f"`score` of a {SPLITS}-split tree. `predict` finds each input by name and checks its kind; `score` "
-        "takes a ready list and checks nothing.\n\n"
+        "takes a ready list and checks nothing, so the ratio grows with the features read.\n\n"
         + markdown(["Table", "Features read", "rulec, ns", "m2cgen, ns", "rulec / m2cgen"], rows)
     )
 

@@ -3,6 +3,7 @@ import doctest
 import math
 import random
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -23,7 +24,7 @@ from rulec.rules.model import Rule, RuleList
 from rulec.rules.syntax import parse
 from rulec.verifier.runners import Failed, Job, Unavailable, run
 from tests import draw
-from tests.support import GOLDEN, PRESS, ROOT, program, require
+from tests.support import GOLDEN, PRESS, PRESS_FILE, ROOT, program, require
 
 ROW = {"Torque [Nm]": 52.0, "rpm": 1300, "wear": 5, "door_open": False, "grade": "L"}
 
@@ -79,6 +80,15 @@ def test_the_manual_is_right(monkeypatch):
     monkeypatch.setitem(sys.modules, "press", imported(PRESS))
     result = doctest.testfile(str(ROOT / "docs" / "vendoring.md"), module_relative=False, encoding="utf-8")
     assert result.attempted and not result.failed
+
+
+def test_the_commands_in_the_manual_succeed(tmp_path):
+    manual = (ROOT / "docs" / "vendoring.md").read_text("utf-8")
+    commands = re.findall(r"(?m)^rulec .*", manual)
+    shutil.copy(PRESS_FILE, tmp_path / "rules.toml")
+    for command in commands:
+        subprocess.run([sys.executable, "-m", *command.split()], cwd=tmp_path, check=True)
+    assert len(commands) == 3
 
 
 def test_random_lists_agree_with_the_evaluator(profile, execute):
