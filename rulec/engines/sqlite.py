@@ -70,6 +70,6 @@ class SQLite(Connection):
                 raise self.rejection(error) from None
 
 
-def _hash(*values: object) -> int:
+def _hash(*values: Any) -> int:
     # Version 2 is the last in which equal values always give equal bytes.
     return int.from_bytes(blake2b(marshal.dumps(values, 2), digest_size=8).digest()) % HASHES

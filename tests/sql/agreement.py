@@ -41,7 +41,8 @@ def check(rules, target, tables, db=None):
 
 def rules_for(features, *whens, default="ok"):
     """A binary list in which every rule says "fail". `features` are lines of TOML."""
-    head = f'format = 1\nlabels = ["ok", "fail"]\npositive = "fail"\ndefault = "{default}"\n[features]\n{features}\n'
+    head = f'format = 1\nlabels = ["ok", "fail"]\npositive = "fail"\ndefault = "{default}"\n'
+    head += f"[features]\n{features}\n"
     return loads(
         head
         + "".join(

@@ -1,4 +1,4 @@
-"""Generated SQL, the runner, and data that stays in the engine, on all five. One file, so each starts once."""
+"""Generated SQL, the runner, scoring and mining on all five engines. One file, so that each starts once."""
 
 import json
 import re

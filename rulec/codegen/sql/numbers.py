@@ -65,7 +65,7 @@ def _beyond(bound: Bound, side: int, feature: Feature, dialect: Dialect) -> str:
     if dialect.compares_exactly or abs(value) > 2**64:  # past every integer type
         if float(value) == value:
             return compare(bound.inclusive, float(value))
-        inside = span(*((bound, None) if side > 0 else (None, bound)), "float64")
+        inside = span(bound, None, "float64") if side > 0 else span(None, bound, "float64")
         assert inside
         return compare(True, inside[side < 0])
 

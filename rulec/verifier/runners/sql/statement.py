@@ -143,8 +143,8 @@ def _references(tokens: list[Token], table: str | None) -> tuple[Reference, ...]
                 alias = "" if has_alias else f" AS {tokens[last].text}"
                 found.setdefault(parts, []).append(Reference(tokens[at + 1].start, tokens[last].end, alias))
     if len(found) > 1 and table:
-        name = table_parts(table)[-1].lower()
-        found = {parts: places for parts, places in found.items() if parts[-1] == name} or found
+        wanted = table_parts(table)[-1].lower()
+        found = {parts: places for parts, places in found.items() if parts[-1] == wanted} or found
     if len(found) != 1:
         raise Failed(f"the query must read one table, but reads {listing(map('.'.join, found)) or 'none'}")
     return tuple(*found.values())
