@@ -7,7 +7,7 @@ import click
 
 from rulec import __version__
 from rulec.cli import options
-from rulec.cli.options import OUTPUT, PATH, SHARE, commas, member
+from rulec.cli.options import OUTPUT, PATH, SHARE, STREAM, commas, member
 
 TARGETS = "c, python, sqlite, duckdb, postgres, mysql or spark"
 
@@ -90,7 +90,7 @@ def show() -> None:
 @rulec.command()
 @options.rules
 @options.data
-@click.option("-o", "--output", type=OUTPUT, metavar="CSV", help="[default: standard output]")
+@click.option("-o", "--output", type=STREAM, metavar="CSV", help="[default: standard output]")
 @click.option("--carry", is_flag=True, help="Copy the input's columns in front of the answers.")
 @click.option("--prefix", default="", metavar="TEXT", help="Put this before the names of the three answers.")
 @options.reading
@@ -121,7 +121,7 @@ def score() -> None:
 @rulec.command()
 @options.rules
 @click.option("--to", required=True, metavar="TARGET", help=f"One of {TARGETS}.")
-@click.option("-o", "--output", type=OUTPUT, metavar="FILE", help="[default: standard output]")
+@click.option("-o", "--output", type=STREAM, metavar="FILE", help="[default: standard output]")
 @member("options", "--form", metavar="FORM", help="SQL: select, filter, view or dbt. [default: select]")
 @member("options", "--table", metavar="NAME", help="SQL: the table to read. [default: data]")
 @member("options", "--prefix", metavar="TEXT", help="SQL: put this before the names of the three answers.")
@@ -176,6 +176,7 @@ def diff() -> None:
     "--target", metavar="COL", help="The column of labels. [default: the one that holds the rules']"
 )
 @click.option("-o", "--output", type=OUTPUT, default="report.html", show_default=True, metavar="HTML")
+@options.weight
 @options.reading
 @options.force
 def report() -> None:

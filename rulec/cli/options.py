@@ -15,10 +15,15 @@ Decorator = Callable[[Any], Any]
 
 
 class Output(click.Path):
-    """`absent/../data.csv` names no file now, but would once it is written. So it is spelled out at once."""
+    """A path to write, or None for `-` where standard output is allowed."""
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "-":
+            return (
+                None if self.allow_dash else self.fail("it must be a path, not standard output.", param, ctx)
+            )
         path = Path(value)
+        # absent/../data.csv names no file now, but would be written as data.csv.
         return Path(os.path.realpath(path)) if ".." in path.parts and not path.exists() else path
 
 
@@ -31,7 +36,7 @@ class Share(click.FloatRange):
 
 
 PATH = click.Path(path_type=Path, readable=False)
-OUTPUT = Output()
+OUTPUT, STREAM = Output(), Output(allow_dash=True)
 SHARE = Share(0, 1)
 
 

@@ -30,7 +30,7 @@ def run(
         tables.write_predictions(rules, source.location, source.options, out, carry=carry, prefix=prefix)
 
     if output:
-        log.info("Predicting")
+        terminal.busy("Predicting")
         with replacing(output) as draft, draft.open("wb") as out:
             write(out)
     else:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from rulec import report, verifier
-from rulec.cli import data, measuring, outputs, views
-from rulec.cli.data import file
+from rulec.cli import measuring, outputs, views
+from rulec.cli.data import File, file, weights
 from rulec.rules import figures, rulefile
 from rulec.rules.errors import RulecError, listing
 from rulec.rules.files import write_together
@@ -15,13 +15,21 @@ from rulec.rules.model import RuleList
 log = logging.getLogger(__name__)
 
 
-def run(path: Path, data: str, target: str | None, output: Path, reading: dict[str, Any], force: bool) -> int:
+def run(
+    path: Path,
+    data: str,
+    target: str | None,
+    output: Path,
+    weight: str | None,
+    reading: dict[str, Any],
+    force: bool,
+) -> int:
     rules = rulefile.load(path)
     outputs.check([output], [path, data], force=force)
     source = file(data, reading)
     target = _label_column(rules, source) if target is None else target
-    rows = source.read(**measuring.columns(rules, source, target))
-    scores = measuring.measure_pieces(rules, [rows], target, None, str(source)).scores
+    rows = source.read(**measuring.columns(rules, source, target, weight))
+    scores = measuring.measure_pieces(rules, [rows], target, weight, str(source)).scores
     if scores and scores.source == "training":
         scores = rules.current_scores or scores
     verdict = None
@@ -30,7 +38,10 @@ def run(path: Path, data: str, target: str | None, output: Path, reading: dict[s
     else:
         verdict = verifier.verify(rules, data=rows, target=target)
     log.info("Writing the report")
-    page = report.render(rules, rows, rows[target], verdict=verdict, scores=scores, target_name=target)
+    shares = None if weight is None else weights(weight, rows[weight])
+    page = report.render(
+        rules, rows, rows[target], verdict=verdict, scores=scores, target_name=target, weights=shares
+    )
     write_together({output: page})
     views.show_files([output])
     if verdict is not None and verdict.failed:
@@ -39,12 +50,12 @@ def run(path: Path, data: str, target: str | None, output: Path, reading: dict[s
     return 0
 
 
-def _label_column(rules: RuleList, source: data.File) -> str:
-    """The only column that is no feature and holds nothing but the rules' labels."""
+def _label_column(rules: RuleList, source: File) -> str:
+    """The only column that is no feature and starts with nothing but the rules' labels."""
 
     def holds_labels(name: str) -> bool:
         try:
-            column = source.read(features=[figures.target_feature(name, rules.labels)])[name]
+            column = next(source.batches(features=[figures.target_feature(name, rules.labels)]))[name]
             return bool((figures.label_indices(column, rules.labels) >= 0).any())
         except RulecError:
             return False

@@ -28,7 +28,7 @@ def run(
     if update:
         outputs.check([path], [], force=True)
     source = file_or_database(data, reading, table, where, weight)
-    log.info("Scoring")
+    terminal.busy("Scoring")
     rules = measuring.measure(rules, source, target, weight)
     assert rules.scores
     if update:

@@ -32,6 +32,12 @@ def say_styled(text: str) -> None:
     print(text)
 
 
+def busy(text: str) -> None:
+    """Progress for a command of one step, which a log has no need of."""
+    if sys.stderr.isatty():
+        _notices.spin(text)
+
+
 def complain(text: str) -> None:
     """Print an error. It may quote an argument, and so a URL that was put in the wrong place."""
     print(PASSWORD.sub(r"\1\2***", plain(text)), file=sys.stderr, flush=True)
@@ -77,7 +83,7 @@ class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         text = plain(record.getMessage())
         if record.levelno < logging.WARNING and sys.stderr.isatty():
-            return self._spin(text)
+            return self.spin(text)
         if text in self.given:
             return
         self.given.add(text)
@@ -87,7 +93,7 @@ class _Notices(logging.Handler):
         else:
             print(line, file=sys.stderr)
 
-    def _spin(self, text: str) -> None:
+    def spin(self, text: str) -> None:
         from rich.console import Console
         from rich.status import Status
         from rich.text import Text

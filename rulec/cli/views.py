@@ -86,7 +86,7 @@ def scores_as_dict(rules: RuleList, scores: Scores) -> dict[str, Any]:
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """Only the last column wraps, first between conditions. Cells are `Text`, in which rich looks for no markup."""
+    """Only the last column wraps, first between conditions. In `Text` cells rich looks for no markup."""
     header, *rows = ([display.printable(cell) for cell in row] for row in (header, *rows))
     *widths, _ = (max(map(cell_len, cells)) + GAP for cells in zip(header, *rows, strict=True))
     room = shutil.get_terminal_size().columns - GAP - sum(widths) if sys.stdout.isatty() else PIPED

@@ -77,7 +77,7 @@ def test_a_full_disk_leaves_the_old_file(folder, line):
 
 
 @pytest.mark.parametrize(
-    ("stop", "status", "last"), [("SIGINT", 130, "Interrupted."), ("SIGTERM", 143, "Predicting")]
+    ("stop", "status", "last"), [("SIGINT", 130, "Interrupted.\n"), ("SIGTERM", 143, "")]
 )
 def test_being_stopped_halfway_leaves_the_old_file(folder, stop, status, last):
     before = {path: path.read_bytes() for path in folder.iterdir()}
@@ -87,7 +87,7 @@ def test_being_stopped_halfway_leaves_the_old_file(folder, stop, status, last):
         f"rulec.tables.Unseen.add = lambda *_: signal.raise_signal({getattr(signal, stop)})"
     )
     done = python(stop_after_writing, "predict press.toml log.csv -o later.csv", text=True)
-    assert (done.returncode, done.stderr.splitlines()[-1]) == (status, last)
+    assert (done.returncode, done.stderr) == (status, last)
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 

@@ -52,7 +52,7 @@ def test_predict_gives_the_evaluators_answers(rulec):
         "probability": PRESS.probability(frame).tolist(),
     }
     assert rulec("predict press.toml log.csv -o new/found.csv").out == done.err == ""
-    assert Path("new/found.csv").read_text() == done.out
+    assert Path("new/found.csv").read_text() == rulec("predict press.toml log.csv -o -").out == done.out
 
 
 def test_predict_takes_the_readers_options_and_carries_columns(rulec):
@@ -85,6 +85,11 @@ def test_score_weighs_rows(rulec, refused):
     )
     assert scores["precision"] == pytest.approx(expected, abs=1e-3)
     assert scores["rows"] == pytest.approx(frame["w"].sum() ** 2 / (frame["w"] ** 2).sum(), abs=0.1)
+    rulec("report press.toml weighed.csv --weight w")
+    assert (
+        f"{100 * expected:.1f}" in (page := Path("report.html").read_text("utf-8"))
+        or f"{expected:.3f}" in page
+    )
     assert refused("score press.toml log.csv --target state --weight wear") == (
         "log.csv: the weights in 'wear' must be finite and not negative, but include None."
     )
