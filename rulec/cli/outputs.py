@@ -49,6 +49,8 @@ def _is_rule_file(path: Path) -> bool:
 
 
 def _require_writable(path: Path) -> None:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        path.stat()  # raises for a loop of links, which `exists` takes for an absent file
     if path.is_dir():
         raise RulecError(f"{path} must be a file to write, but is a folder. Give a file's name.")
     if path.exists() and not path.is_file():

@@ -90,6 +90,11 @@ def test_an_output_folder_that_is_a_file(refused):
     assert "later.csv must be a folder" in refused("build log.csv --target state -o later.csv")
 
 
+def test_an_output_that_is_a_loop_of_links(refused):
+    Path("loop").symlink_to("loop")
+    assert refused("compile press.toml --to c -o loop").startswith("loop: Too many")
+
+
 def test_a_bad_row_far_down_leaves_the_old_predictions(refused):
     header, _, body = Path("log.csv").read_text().partition("\n")
     Path("long.csv").write_text(f"{header}\n{body * 200}1,fast,1,true,L,ok\n")

@@ -91,6 +91,11 @@ def test_being_stopped_halfway_leaves_the_old_file(folder, stop, status, last):
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 
+def test_no_standard_streams_at_all():
+    python("sys.stdout = sys.stderr = None", "score press.toml log.csv --target state --update", check=True)
+    assert "[scores]" in Path("press.toml").read_text()
+
+
 def test_a_file_on_standard_input_is_an_input():
     with Path("log.csv").open() as table:
         done = python("", "predict press.toml - -o log.csv", stdin=table, text=True)
