@@ -48,11 +48,10 @@ class Matrix:
 
 def decisions(rules: RuleList, counts: np.ndarray) -> list[Decision]:
     """The rules in order, and the default last."""
-    stale, total = set(rules.stale), counts.sum()
+    stale, total = set(rules.stale_probabilities), counts.sum()
 
     def decision(number: int) -> Decision:
         rule, label, rows = rules.outcomes[number], rules.label_indices[number], counts[number].sum()
-        outdated = number in stale and rule.probability is not None
         return Decision(
             number,
             printable(rule.id or ""),
@@ -61,7 +60,7 @@ def decisions(rules: RuleList, counts: np.ndarray) -> list[Decision]:
             rows / total,
             rows,
             proportion(counts[number, label], rows),
-            None if outdated else rules.probabilities[number],
+            None if number in stale else rules.probabilities[number],
         )
 
     return [decision(number) for number in (*range(1, len(rules.outcomes)), 0)]

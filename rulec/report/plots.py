@@ -47,7 +47,7 @@ def curve(points: Sequence[tuple[int, float]], chosen: tuple[int, float]) -> str
         middle = (low + high) / 2  # a flat curve must look flat
         axes.set_ylim(max(-0.02, min(low, middle - 0.05)), min(1.03, max(high, middle + 0.05)))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-        axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_locator(MaxNLocator(7, steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.grid(axis="y")
         axes.set_xlabel("comparisons")

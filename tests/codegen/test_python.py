@@ -84,7 +84,7 @@ def test_the_manual_is_right(monkeypatch):
 
 def test_the_commands_in_the_manual_succeed(tmp_path):
     manual = (ROOT / "docs" / "vendoring.md").read_text("utf-8")
-    commands = re.findall(r"(?m)^rulec .*", manual)
+    commands = re.findall(r"(?m)^rulec .*rules.toml.*", manual)
     shutil.copy(PRESS_FILE, tmp_path / "rules.toml")
     for command in commands:
         subprocess.run([sys.executable, "-m", *command.split()], cwd=tmp_path, check=True)

@@ -1,8 +1,11 @@
 import html
 import logging
 import re
+import shlex
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import replace
 
 import matplotlib
@@ -276,6 +279,21 @@ def test_the_c_examples_compile_and_link(tmp_path):
     (tmp_path / "main.c").write_text("int main(void) { return 0; }\n")
     flags = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror"]
     subprocess.run([program("cc"), *flags, *tmp_path.glob("*.c")], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("labels", [("ok", "fail"), (False, True), (1, -1), ("low", "it's; $(high)", "mid")])
+def test_the_sql_examples_run(labels, tmp_path):
+    rules = RuleList(LOAD.features, labels, (Rule(parse("load > 5"), labels[1]),), Rule((), labels[0]))
+    rulec.save(rules, tmp_path / "rules.toml")
+    select, predicate = (
+        subprocess.check_output([sys.executable, "-m", *words], cwd=tmp_path, text=True)
+        for line in snippet(rules, "sqlite", tmp_path).splitlines()
+        if (words := shlex.split(line, comments=True))
+    )
+    with closing(sqlite3.connect(":memory:")) as database:
+        database.execute("create table my_table as select 1 as load union select 9")
+        assert [row[:2] for row in database.execute(select)] == [(1, 0), (9, 1)]
+        assert database.execute(f"select load from my_table where {predicate}").fetchall() == [(9,)]
 
 
 def test_the_python_examples_run(tmp_path):
