@@ -136,7 +136,9 @@ def tested(found: Found, test: data.File, target: str, weight: str | None) -> Fo
     """The rule file takes the test's scores. Each rule keeps its figures, which a short test would blur."""
     scores = measuring.measure(found.rules, test, target, weight if weight in test.names() else None).scores
     assert scores
-    rules = replace(found.rules, scores=scores) if scores.source == "test" else found.rules
+    # The source of the stored scores is also what marks the rules' figures as training ones.
+    trained = any(each and each.source == "training" for each in (scores, found.rules.scores))
+    rules = found.rules if trained else replace(found.rules, scores=scores)
     return replace(found, rules=rules, scores=(*found.scores, scores))
 
 

@@ -116,7 +116,8 @@ def test_building_in_place_changes_the_rule_file_only_with_force(rulec, refused,
     assert "Held-out scores" in rulec(line).out and path.read_text() == before
     edit(path, 'when = "', 'when = "rpm > 1150 and ')
     assert "needs new figures" in refused(line)
-    assert "Training scores" in rulec(line + " --force").out
+    assert "Training scores" in rulec(line + " --force --test later.csv").out
+    assert load(path).scores.source == "training"
     assert "# Mine" in path.read_text()
     rulec("compile out/rules.toml --to python -o out/model.py --check")
 
