@@ -32,7 +32,7 @@ class Cost:
 
 
 def numeric_tables() -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
-    """The numeric columns of each binary table that is mostly numeric and has no gaps, which emlearn lacks."""
+    """The numeric columns of each binary table that is mostly numeric and has no missing value."""
     for name, entry in catalogue().items():
         if entry["positive"] is not None:
             frame, labels = public(name)
@@ -77,14 +77,27 @@ def emlearn_cost(tree: DecisionTreeClassifier, test: pd.DataFrame, truth: pd.Ser
     return Cost(flash, instructions, f1_score(truth, tree.predict(test)))
 
 
+def as_stored(rules: rulec.RuleList, dtype: str) -> rulec.RuleList:
+    """An imported tree on inputs of `dtype`. Integers without a flag are never missing."""
+    if dtype == "float32":
+        return rules
+    present = (
+        replace(rule, conditions=tuple(replace(c, or_missing=False) for c in rule.conditions), seal=None)
+        for rule in rules.rules
+    )
+    features = tuple(replace(feature, type=dtype) for feature in rules.features)
+    return replace(
+        rules, features=features, rules=tuple(present), otherwise=replace(rules.otherwise, seal=None)
+    )
+
+
 def compare(frame: pd.DataFrame, labels: pd.Series, dtype: str) -> tuple[Cost, Cost, Cost]:
     """The costs of emlearn's tree, of the mined list, and of that very tree through rulec."""
     train, test, known, truth = next(splits(frame, labels))
     train, test = stored(train, test, dtype)
     tree = DecisionTreeClassifier(max_leaf_nodes=SPLITS + 1, random_state=0).fit(train, known)
     mined = rulec.RuleListClassifier(max_conditions=COMPARISONS, random_state=0).fit(train, known).rule_list_
-    imported = rulec.from_tree(tree)
-    imported = replace(imported, features=tuple(replace(f, type=dtype) for f in imported.features))
+    imported = as_stored(rulec.from_tree(tree), dtype)
     return emlearn_cost(tree, test, truth, dtype), *(rulec_cost(r, test, truth) for r in (mined, imported))
 
 
@@ -103,10 +116,11 @@ def run() -> str:
             summary.append([dtype, title, *cells, scores])
     header = ["Inputs", "rulec's list", "Flash, bytes", "Less flash", "Instructions", "Fewer", "F1"]
     return (
-        f"## Firmware\n\nEach pair is emlearn's inline code for a {SPLITS}-split tree, then rulec's header, on an "
-        "emulated Cortex-M0 with `arm-none-eabi-gcc -Os` and `--gc-sections`, so that library helpers count. "
-        f"Costs are geometric means over the numeric columns of {len(tables)} binary tables, with instructions "
-        f"per row counted on up to {METERED_ROWS:,} test rows of each; F1 is the mean on all test rows.\n\n"
+        "## Firmware\n\n"
+        f"Each pair is emlearn's inline code for a {SPLITS}-split tree, then rulec's header, on an emulated "
+        "Cortex-M0 with `arm-none-eabi-gcc -Os` and `--gc-sections`, so that library helpers count. Costs "
+        f"are geometric means over the numeric columns of {len(tables)} binary tables. Instructions are per "
+        f"row, on up to {METERED_ROWS:,} test rows of each; F1 is the mean on all test rows.\n\n"
         + markdown(header, summary)
     )
 

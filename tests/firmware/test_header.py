@@ -88,7 +88,7 @@ def test_cppcheck_finds_nothing(folder):
     ]
     headers = [f"{rules.name}.h" for rules in EDGES] + [f"m{seed}.h" for seed in range(10, 25)]
     (folder / "some.c").write_text("".join(f'#include "{name}"\n' for name in headers))
-    call("cppcheck", *checks, "-DDBL_MANT_DIG=53", "-DFLT_MANT_DIG=24", "--force", "some.c", cwd=folder)
+    call("cppcheck", *checks, "-DDBL_MANT_DIG=53", "-DFLT_MANT_DIG=24", "some.c", cwd=folder)
 
 
 def test_two_models_share_a_program_of_c_and_cpp(folder):

@@ -2,13 +2,15 @@
 
 import random
 from dataclasses import replace
+from itertools import count, islice
 
-import pytest
+import numpy as np
+from sklearn.tree import DecisionTreeClassifier
 
-from rulec.codegen import passes
+import rulec
 from rulec.codegen.c import logic
+from rulec.codegen.passes import prune, reorder, share
 from rulec.codegen.passes.branches import Branch, paths
-from rulec.codegen.passes.prune import prune
 from rulec.rules.grid import difference, probes
 from rulec.rules.model import Rule
 from rulec.rules.syntax import parse, unparse
@@ -37,28 +39,35 @@ def as_rules(branches, rules):
     return replace(rules, rules=tuple(replace(rules.outcomes[n], conditions=c) for c, n in paths(branches)))
 
 
-def test_pruning_keeps_every_rule_number():
-    for rules in map(overlapping, range(100)):
-        assert difference(rules, as_rules(prune(rules), rules), stored=True) is None
-
-
-@pytest.mark.parametrize("chosen", [*((each,) for each in passes.RUN_PASSES), passes.RUN_PASSES])
-def test_run_passes_keep_every_label(chosen, monkeypatch):
-    monkeypatch.setattr(passes, "RUN_PASSES", chosen)
-    changed = 0
-    for rules in map(overlapping, range(100)):
+def test_each_pass_keeps_its_promise():
+    shared_count = reordered_count = 0
+    for rules in map(overlapping, range(300)):
         pruned = prune(rules)
-        branches = passes.for_labels(pruned, rules)
-        changed += branches != pruned
-        assert difference(rules, as_rules(branches, rules), stored=True, by=["label"]) is None
-    assert changed > 5
+        shared = share(pruned)
+        reordered = reorder(shared, rules)
+        assert difference(rules, as_rules(pruned, rules), stored=True) is None
+        assert difference(rules, as_rules(shared, rules), stored=True) is None
+        assert difference(rules, as_rules(reordered, rules), stored=True, by=["label"]) is None
+        shared_count += shared != pruned
+        reordered_count += reordered != shared
+    assert min(shared_count, reordered_count) > 20
 
 
 def test_nested_branches_run_as_they_read():
-    nested = [r for r in map(overlapping, range(100)) if len(passes.for_labels(prune(r), r)) < len(r.rules)]
-    assert len(nested) >= 8
-    for rules in nested[:8]:
+    def nests(rules):
+        return any(len(branch.then) > 1 for branch in share(prune(rules)) if isinstance(branch.then, tuple))
+
+    for rules in islice(filter(nests, map(overlapping, count())), 12):
         assert_agrees(rules, probes(rules))
+
+
+def test_an_imported_tree_runs_as_a_tree():
+    rng = np.random.default_rng(0)
+    tree = DecisionTreeClassifier(max_leaf_nodes=20, random_state=0)
+    rules = rulec.from_tree(tree.fit(rng.normal(size=(300, 40)), rng.integers(3, size=300)))
+    assert_agrees(rules, probes(rules), "cortex-m0")
+    predict = rulec.compile(rules, "c").partition("int model_predict")[2]
+    assert predict.count("model_f32_") < 25 < rules.size / 3
 
 
 def test_dropping_known_tests_keeps_the_truth_table():
@@ -92,14 +101,14 @@ def test_prune_drops_settled_tests_and_folds_ranges():
 
 
 def test_share_makes_a_common_test_once():
-    rules = rule_list(INTEGERS, "a > 1 and b > 1", "c > 1", "d > 1 and a > 1")
-    assert passes.for_labels(prune(rules), rules) == (
-        Branch(parse("a > 1"), (Branch(parse("b > 1"), 1), Branch(parse("d > 1"), 3))),
-        Branch(parse("c > 1"), 2),
+    rules = rule_list(INTEGERS, "a > 1 and b > 1", "d > 1 and a > 1", "c > 1")
+    assert share(prune(rules)) == (
+        Branch(parse("a > 1"), (Branch(parse("b > 1"), 1), Branch(parse("d > 1"), 2))),
+        Branch(parse("c > 1"), 3),
     )
 
 
 def test_reorder_never_passes_another_label():
     listed = zip("abcd", ("fail", "fail", "ok", "fail"), (0.1, 0.2, 0.1, 0.5), strict=True)
     rules = rule_list(INTEGERS, *(Rule(parse(f"{x} > 1"), label, coverage=c) for x, label, c in listed))
-    assert [branch.then for branch in passes.for_labels(prune(rules), rules)] == [2, 1, 3, 4]
+    assert [branch.then for branch in reorder(prune(rules), rules)] == [2, 1, 3, 4]

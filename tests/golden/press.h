@@ -68,7 +68,17 @@ PRESS_HELPER uint32_t press_f32_bits(const float *x)
 #endif
 }
 
-/* low <= *x <= high. A bound of zero is given as -0 for low and as +0 for high. */
+/* *x >= low. A bound of zero is given as -0. */
+PRESS_HELPER bool press_f32_at_least(const float *x, uint32_t low)
+{
+    const uint32_t bits = press_f32_bits(x);
+    if (low < 0x80000000u) { /* from low up to +infinity, where the difference is the least signed number */
+        return (int32_t)(0xFF800000u - bits) <= (int32_t)(0xFF800000u - low);
+    }
+    return bits <= low && (int32_t)bits <= (int32_t)0x7F800000u;
+}
+
+/* low <= *x <= high. */
 PRESS_HELPER bool press_f32_between(const float *x, uint32_t low, uint32_t high)
 {
     const uint32_t bits = press_f32_bits(x);
@@ -78,12 +88,16 @@ PRESS_HELPER bool press_f32_between(const float *x, uint32_t low, uint32_t high)
     if (high > 0x80000000u) { /* all negative */
         return low - bits <= low - high;
     }
-    return bits <= high || bits - 0x80000000u <= low - 0x80000000u;
+    return bits <= low && (int32_t)bits <= (int32_t)high;
 }
 
-PRESS_HELPER bool press_f32_at_least(const float *x, uint32_t low)
+/* Gives its argument. On Cortex-M0 the empty statement keeps gcc from loading the label ahead of every test. */
+PRESS_HELPER int press_label(int label)
 {
-    return press_f32_between(x, low, 0x7F800000u);
+#if defined(__GNUC__) && defined(__thumb__) && !defined(__thumb2__)
+    __asm__("" : "+r"(label));
+#endif
+    return label;
 }
 
 /* The number of the first rule that fires, or 0 if none does. */
@@ -123,15 +137,15 @@ static inline int press_predict(const press_input_t *in)
     if (press_f32_at_least(&in->torque_nm, 0x42420001u) && /* torque_nm > 48.5 */
         in->rpm <= 1380 &&
         (in->grade == PRESS_GRADE_L || in->grade == PRESS_GRADE_M)) {
-        return PRESS_LABEL_FAIL;
+        return press_label(PRESS_LABEL_FAIL);
     }
     /* Rule 2 */
     if ((in->wear_missing || in->wear > 220) &&
         press_f32_between(&in->torque_nm, 0x41A00001u, 0x41F80000u) && /* 20 < torque_nm <= 31 */
         !in->door_open) {
-        return PRESS_LABEL_FAIL;
+        return press_label(PRESS_LABEL_FAIL);
     }
-    return PRESS_LABEL_OK;
+    return press_label(PRESS_LABEL_OK);
 }
 
 /* The probability of PRESS_LABEL_FAIL when a rule decides, out of PRESS_PROBABILITY_SCALE. */

@@ -8,8 +8,7 @@ from rulec.codegen.c import literals
 from rulec.codegen.c.blocks import blocks
 from rulec.codegen.c.names import PROBABILITY_SCALE, names_of
 from rulec.codegen.c.self_test import cases
-from rulec.codegen.passes import for_labels
-from rulec.codegen.passes.prune import prune
+from rulec.codegen.passes import prune, reorder, share
 from rulec.codegen.profiles import Profile
 from rulec.codegen.render import render
 from rulec.rules.features import FLOATS
@@ -17,7 +16,7 @@ from rulec.rules.model import RuleList
 
 # Up to so many comparisons, `predict` gets a body of its own. Past that, a second copy of the rules would
 # cost more in reading, and in flash where both are called, than it saves.
-OWN_PREDICT = 200
+OWN_PREDICT = 400
 
 
 def generate(rules: RuleList, profile: Profile, *, self_test: bool = False) -> str:
@@ -26,7 +25,8 @@ def generate(rules: RuleList, profile: Profile, *, self_test: bool = False) -> s
     by_rule = blocks(pruned, names, lambda number: (_sentence(rules, number), str(number)))
     by_label = []
     if rules.size <= OWN_PREDICT:
-        by_label = blocks(for_labels(pruned, rules), names, lambda number: (f"Rule {number}", labels[number]))
+        answers = [f"{names.prefix}_label({label})" for label in labels]
+        by_label = blocks(reorder(share(pruned), rules), names, lambda n: (f"Rule {n}", answers[n]))
     code = " ".join(block.code for block in by_rule + by_label)
     return render(
         "c/header.h.j2",
@@ -42,7 +42,7 @@ def generate(rules: RuleList, profile: Profile, *, self_test: bool = False) -> s
         by_label=[block for block in by_label if block.lines or block.answer],
         scale=PROBABILITY_SCALE,
         labels=_grouped(labels),
-        probabilities=_grouped(str(round(share * PROBABILITY_SCALE)) for share in rules.probabilities),
+        probabilities=_grouped(str(round(p * PROBABILITY_SCALE)) for p in rules.probabilities),
         self_test=cases(rules, names) if self_test else [],
     )
 

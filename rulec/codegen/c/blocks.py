@@ -25,7 +25,9 @@ class Block:
 
     @property
     def code(self) -> str:
-        return " ".join([*(line.code for line in self.lines), *(block.code for block in self.inner)])
+        return " ".join(
+            [*(line.code for line in self.lines), self.answer, *(block.code for block in self.inner)]
+        )
 
 
 def blocks(

@@ -1,29 +1,35 @@
-"""Among rules with one label, make a test that several have in common once.
+"""Make a test that neighbouring rules have in common once. The leaves of a tree become a tree again.
 
 a, b  then fail        a:  b  then fail
-c     then fail   ->       d  then fail
-d, a  then fail        c      then fail
+c, a  then ok     ->       c  then ok
+d     then fail        d      then fail
 """
 
-from collections import Counter
+from collections.abc import Sequence
+from itertools import takewhile
 
 from rulec.codegen.passes.branches import Branch
-from rulec.rules.model import RuleList
+from rulec.rules.conditions import Condition
 
 
-def share(run: tuple[Branch, ...], rules: RuleList) -> tuple[Branch, ...]:
-    if certain := [branch for branch in run if not branch.conditions]:
-        return (certain[0],)
-    uses = Counter(condition for branch in run for condition in branch.conditions)
-    common, count = max(uses.items(), key=lambda use: use[1], default=(None, 0))
-    if common is None or count < 2:
-        return run
-    members = [branch for branch in run if common in branch.conditions]
-    inner = share(
-        tuple(Branch(tuple(c for c in b.conditions if c != common), b.then) for b in members), rules
-    )
-    nested = (
-        Branch((common, *inner[0].conditions), inner[0].then) if len(inner) == 1 else Branch((common,), inner)
-    )
-    rest = (nested if b is members[0] else b for b in run if b is members[0] or common not in b.conditions)
-    return share(tuple(rest), rules)
+def share(branches: Sequence[Branch]) -> tuple[Branch, ...]:
+    """The same rule decides every row."""
+    shared, rest = [], list(branches)
+    while rest:
+        streaks = (_streak(rest, condition) for condition in rest[0].conditions)
+        members = max(streaks, key=len, default=rest[:1])
+        shared.append(_nested(members) if len(members) > 1 else members[0])
+        del rest[: len(members)]
+    return tuple(shared)
+
+
+def _streak(branches: Sequence[Branch], condition: Condition) -> list[Branch]:
+    return list(takewhile(lambda branch: condition in branch.conditions, branches))
+
+
+def _nested(members: Sequence[Branch]) -> Branch:
+    common = tuple(c for c in members[0].conditions if all(c in member.conditions for member in members))
+    inner = [
+        Branch(tuple(c for c in member.conditions if c not in common), member.then) for member in members
+    ]
+    return Branch(common, share(inner))
