@@ -45,7 +45,8 @@ def trial(rules: RuleList, form: str, count: int, real: Table | None = None) -> 
         return
     profile, name = profiles.for_target(target), rules.name + profiles.for_target(target).suffix
     original = rulec.compile(rules, target, **options)
-    assert rulec.verify(rules, {name: original}).passed
+    verdict = rulec.verify(rules, {name: original})
+    assert verdict.passed, str(verdict)
     grids = [whole_grid(rules, kind) for kind in profile.storage]
     if texts := imported(rules, whole_grid(rules, "float64"), profile):
         grids.append(texts[1])
