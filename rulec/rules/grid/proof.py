@@ -39,8 +39,7 @@ class Pair:
         self._layouts = Layout(a, grid), Layout(b, grid)
         self._work = Work(STEPS)
         self._answers: dict[tuple[str, ...], Sequence[np.ndarray]] = {}
-        same = [x == y for x, y in zip(*(layout.boxes for layout in self._layouts), strict=False)]
-        self._common = [*same, False].index(False)  # so many rules at the top fire on the same rows
+        self._twins = _twins(*self._layouts), _twins(*self._layouts[::-1])
 
     def separate(self, by: Collection[str], numbers: Iterable[int], side: int = 0) -> Row | None:
         """A row that one of these rules of list `side` decides, and that the other list answers otherwise."""
@@ -53,15 +52,17 @@ class Pair:
     def _separate(self, at: int, by: tuple[str, ...], side: int) -> Box | None:
         ours, theirs, work = self._layouts[side], self._layouts[1 - side], self._work
         answer, answers = self._coded(by)[side][at], self._coded(by)[1 - side]
-        if at < self._common:
-            return None if answer == answers[at] else ours.reach(ours.boxes[at], at, work)
+        # A rule of theirs that is also among our earlier ones cannot fire on these rows.
+        new = self._twins[side] >= at
+        first = int(np.argmax(theirs.near(ours.boxes[at]) & new))
+        if self._twins[side][first] == at and answers[first] == answer:
+            return None
         if (search := ours.approach(ours.boxes[at], at)) is None or escape(*search, work) is None:
             ours.live[at] = False
             return None
         box, avoid = search
         near = theirs.near({feature: box[feature] for feature in ours.boxes[at]})
-        near[: self._common] = False
-        for position in np.flatnonzero(near).tolist():
+        for position in np.flatnonzero(near & new).tolist():
             work.spend(2)
             other = theirs.boxes[position]
             if (shared := meet(box, other)) is None:
@@ -82,6 +83,12 @@ class Pair:
                 for rules in self._lists
             ]
         return self._answers[by]
+
+
+def _twins(ours: Layout, theirs: Layout) -> np.ndarray:
+    """For each of their boxes, the position of our first one that equals it, or one past our last."""
+    places = {frozenset(box.items()): at for at, box in reversed(list(enumerate(ours.boxes)))}
+    return np.array([places.get(frozenset(box.items()), len(ours.boxes)) for box in theirs.boxes])
 
 
 def _answers(rules: RuleList, by: Collection[str]) -> list[Hashable]:
