@@ -81,14 +81,14 @@ def test_no_warnings_where_int_has_16_bits(folder, compiler):
 
 def test_cppcheck_finds_nothing(folder):
     checks = [
-        "--enable=warning,style,performance,portability",
+        "--enable=warning,style,performance,portability,information",
         "--error-exitcode=1",
         "--quiet",
         "--language=c",
     ]
     headers = [f"{rules.name}.h" for rules in EDGES] + [f"m{seed}.h" for seed in range(10, 25)]
     (folder / "some.c").write_text("".join(f'#include "{name}"\n' for name in headers))
-    call("cppcheck", *checks, "-DDBL_MANT_DIG=53", "-DFLT_MANT_DIG=24", "some.c", cwd=folder)
+    call("cppcheck", *checks, "--suppress=missingIncludeSystem", "-D__GNUC__", "some.c", cwd=folder)
 
 
 def test_two_models_share_a_program_of_c_and_cpp(folder):

@@ -10,7 +10,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#if FLT_MANT_DIG != 24
+#if FLT_MANT_DIG && FLT_MANT_DIG != 24
 #error "press reads float32 fields, but float is not IEEE 754 here. Scale them to integers and mine again."
 #endif
 
@@ -72,7 +72,8 @@ PRESS_HELPER uint32_t press_f32_bits(const float *x)
 PRESS_HELPER bool press_f32_at_least(const float *x, uint32_t low)
 {
     const uint32_t bits = press_f32_bits(x);
-    if (low < 0x80000000u) { /* from low up to +infinity, where the difference is the least signed number */
+    if (low < 0x80000000u) {
+        /* The signed difference falls as x rises to +infinity. Negatives and NaN lie above all that. */
         return (int32_t)(0xFF800000u - bits) <= (int32_t)(0xFF800000u - low);
     }
     return bits <= low && (int32_t)bits <= (int32_t)0x7F800000u;
@@ -91,7 +92,7 @@ PRESS_HELPER bool press_f32_between(const float *x, uint32_t low, uint32_t high)
     return bits <= low && (int32_t)bits <= (int32_t)high;
 }
 
-/* Gives its argument. On Cortex-M0 the empty statement keeps gcc from loading the label ahead of every test. */
+/* Returns its argument. The empty asm keeps gcc from loading it ahead of every test on Cortex-M0. */
 PRESS_HELPER int press_label(int label)
 {
 #if defined(__GNUC__) && defined(__thumb__) && !defined(__thumb2__)
