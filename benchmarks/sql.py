@@ -104,6 +104,9 @@ def other_labels(target: str) -> list[str]:
     return [name for name in TARGETS if name != target]
 
 
+ENGINES = {"duckdb": in_duckdb, "spark": in_spark}
+
+
 def run(rows: int = 10_000_000) -> str:
     tenth = rows // 10
     unseen, local = in_memory(rows // 2, seed=10**6), in_memory(tenth, seed=0)
@@ -123,7 +126,7 @@ def run(rows: int = 10_000_000) -> str:
         folders = {size: Path(scratch, str(size)) for size in (tenth, rows)}
         for size, folder in folders.items():
             write(folder, size)
-        for name, engine in (("duckdb", in_duckdb), ("spark", in_spark)):
+        for name, engine in ENGINES.items():
             for size, folder in folders.items():
                 with engine(folder) as (query, source):
                     rulec.score(RULES, target="common", **source)  # so that no import is counted below
@@ -142,13 +145,11 @@ def run(rows: int = 10_000_000) -> str:
                 note(f"F1 at {share} (against in memory)", f"{score:.4f} ({score - baseline[target]:+.4f})")
     return (
         "## SQL engines\n\n"
-        f"A generated table of {rows:,} rows lies in a DuckDB file, and in Parquet files under local Spark. The "
-        "filter is timed beside the same conditions typed without any guard. Client memory is the peak that Python "
-        "and NumPy allocate, without the engine's own or Arrow's copy of the sample. F1 is on "
+        f"A generated table of {rows:,} rows lies in a DuckDB file, and in Parquet files under local Spark. "
+        "The filter is timed beside the same conditions typed without any guard. Client memory is the peak "
+        "that Python and NumPy allocate, without the engine's own or Arrow's copy of the sample. F1 is on "
         f"{len(unseen):,} fresh rows, beside that of mining {tenth:,} rows in memory.\n\n"
-        + markdown(
-            ["", "DuckDB", "Spark"], ([measure, *values] for measure, values in sorted(results.items()))
-        )
+        + markdown(["", *ENGINES], ([measure, *values] for measure, values in sorted(results.items())))
     )
 
 

@@ -2,14 +2,13 @@
 -- The first rule that fires decides; 0 is the default. The probability is of 'fail'.
 SELECT
   decided.*,
-  CASE "rule"
-    WHEN 1 THEN 'fail'
-    WHEN 2 THEN 'fail'
+  CASE
+    WHEN "rule" IN (1, 2) THEN 'fail'
     ELSE 'ok'
   END AS "prediction",
-  CASE "rule"
-    WHEN 1 THEN 0.93::float8
-    WHEN 2 THEN 1::float8
+  CASE
+    WHEN "rule" = 1 THEN 0.93::float8
+    WHEN "rule" = 2 THEN 1::float8
     ELSE 0::float8
   END AS "probability"
 FROM (

@@ -85,7 +85,11 @@ def spark(folder):
     settings = {
         "spark.driver.host": "127.0.0.1",
         "spark.driver.bindAddress": "127.0.0.1",
-        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",  # short queries never repay the optimiser
+        # Queries over a few rows never repay compiling them.
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+        "spark.sql.codegen.wholeStage": False,
+        "spark.sql.adaptive.enabled": False,
         "spark.sql.shuffle.partitions": 2,
         "spark.sql.warehouse.dir": str(folder),
         "spark.ui.enabled": False,

@@ -242,7 +242,7 @@ def test_a_statement_that_loops_is_stopped(db):
     endless = db.choose(
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT COUNT(*) FROM n",
         mysql="SELECT SUM(seq % 7) FROM seq_1_to_1000000000000",
-        spark="SELECT SUM(id % 7) FROM range(10000000000000)",
+        spark="SELECT SUM(id % 7) FROM range(1000000000000)",
     )
     with pytest.raises(runners.Failed, match="it may loop"):
         runners.run(runners.Job(PRESS, f"rpm < ({endless})", impatient, PROBES, None, {"db": db.url}))

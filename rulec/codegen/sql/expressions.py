@@ -5,7 +5,7 @@ from itertools import groupby
 
 from rulec.codegen.sql.conditions import translate
 from rulec.codegen.sql.dialect import Dialect
-from rulec.codegen.sql.layout import FALSE, TRUE, Lines, chain, comment, enclosed, indented
+from rulec.codegen.sql.layout import FALSE, TRUE, Lines, among, chain, comment, enclosed, indented
 from rulec.rules.conditions import Value, quote_value
 from rulec.rules.errors import RulecError, within
 from rulec.rules.model import Label, RuleList, rule_name
@@ -19,9 +19,12 @@ def rule_number(rules: RuleList, dialect: Dialect) -> Lines:
 
 def by_rule(column: str, values: Sequence[Value], dialect: Dialect) -> Lines:
     """`values[column]`, for a column of rule numbers."""
-    default, *literals = map(dialect.literal, values)
-    arms = [f"WHEN {number} THEN {text}" for number, text in enumerate(literals, 1) if text != default]
-    return [f"CASE {column}", *indented([*arms, f"ELSE {default}"]), "END"] if arms else [default]
+    numbers: dict[str, list[str]] = {}
+    for number, value in enumerate(values):
+        numbers.setdefault(dialect.literal(value), []).append(str(number))
+    default, *others = numbers
+    arms = [f"WHEN {among(column, numbers[literal])} THEN {literal}" for literal in others]
+    return ["CASE", *indented([*arms, f"ELSE {default}"]), "END"] if arms else [default]
 
 
 def selection(rules: RuleList, label: Label, dialect: Dialect) -> Lines:
