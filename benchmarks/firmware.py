@@ -56,7 +56,7 @@ def on_chip(source: str, rows: pd.DataFrame) -> tuple[int, float, list[int]]:
     gcc = replace(profile, settings={**profile.settings, "compilers": profile.settings["compilers"][:1]})
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "model.c").write_text(source, "utf-8")
-        image = link(find_compiler(gcc, Path(folder)), "predict", "model.c", "-lc")
+        image = link(find_compiler(gcc, Path(folder)), "predict", "model.c")
     inputs = (row.tobytes() for row in rows.to_numpy())
     reading = meter(image, profile.settings["cpu"], "predict", inputs, limit=100_000)
     return image.flash_bytes, fmean(reading.instructions), reading.results
