@@ -56,7 +56,8 @@ def on_chip(source: str, rows: pd.DataFrame) -> tuple[int, float, list[int]]:
     gcc = replace(profile, settings={**profile.settings, "compilers": profile.settings["compilers"][:1]})
     with tempfile.TemporaryDirectory() as folder:
         (Path(folder) / "model.c").write_text(source, "utf-8")
-        image = link(find_compiler(gcc, Path(folder)), "predict", "model.c")
+        # As an ordinary project builds: emlearn's vote count needs the C library's memset.
+        image = link(find_compiler(gcc, Path(folder)), "predict", "-fhosted", "model.c", "-lc")
     inputs = (row.tobytes() for row in rows.to_numpy())
     reading = meter(image, profile.settings["cpu"], "predict", inputs, limit=100_000)
     return image.flash_bytes, fmean(reading.instructions), reading.results
@@ -118,7 +119,7 @@ def run() -> str:
     return (
         "## Firmware\n\n"
         f"Each pair is emlearn's inline code for a {SPLITS}-split tree, then rulec's header, on an emulated "
-        "Cortex-M0 with `arm-none-eabi-gcc -Os` and `--gc-sections`, so that library helpers count. Costs "
+        "Cortex-M0 with `arm-none-eabi-gcc -Os` and `--gc-sections`, so that library calls count. Costs "
         f"are geometric means over the numeric columns of {len(tables)} binary tables. Instructions are per "
         f"row, on up to {METERED_ROWS:,} test rows of each; F1 is the mean on all test rows.\n\n"
         + markdown(header, summary)
