@@ -69,8 +69,10 @@ Engine = tuple[
 def in_duckdb(folder: Path) -> Iterator[Engine]:
     path = folder.with_suffix(".duckdb")
     with duckdb.connect(path) as db:
+        db.sql("SET enable_progress_bar = false")
         db.read_parquet(str(folder / "*.parquet")).create("data")
     with duckdb.connect(path, read_only=True) as db:
+        db.sql("SET enable_progress_bar = false")
         yield lambda query: db.sql(query).fetchall(), {"data": f"duckdb:///{path}", "table": "data"}
 
 

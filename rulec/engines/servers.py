@@ -50,7 +50,7 @@ class Server(Connection):
             self._db = engine.raw_connection()
         except (self._driver.Error, alchemy.exc.SQLAlchemyError, TypeError, ValueError) as error:
             raise Unreachable(f"cannot connect. {self.rejection(error)}") from None
-        name = "MariaDB" if getattr(engine.dialect, "is_mariadb", False) else self.dialect.title.split()[0]
+        name = "MariaDB" if getattr(engine.dialect, "is_mariadb", False) else self.dialect.title
         self.version = f"{name} {'.'.join(map(str, engine.dialect.server_version_info[:3]))}"
 
     def rows(self, query: str, seconds: float | None = None) -> list[tuple]:
