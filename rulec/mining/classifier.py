@@ -1,6 +1,7 @@
 """The miner as a scikit-learn classifier."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from rulec.mining.miner import mine
 from rulec.mining.settings import Settings
 from rulec.rules import frames
 from rulec.rules.errors import RulecError
+from rulec.rules.features import Feature
 from rulec.rules.model import Label, RuleList
 
 
@@ -71,6 +73,14 @@ class RuleListClassifier(RuleClassifier):
         settings = Settings(seed=seed_of(options.pop("random_state")), **options)
         mined = mine(examples.table, examples.target, settings, weights=examples.weights, groups=groups)
         self.rule_list_, self.curve_ = mined.rules, mined.curve
+        if (
+            frames.column_names(X) is None
+        ):  # an array is read by position, so its unusable columns keep their place
+            declared = {feature.name: feature for feature in mined.rules.features}
+            features = tuple(
+                declared.get(name) or Feature(name, "float32") for name in examples.table.columns
+            )
+            self.rule_list_ = replace(mined.rules, features=features)
         self._chances = np.column_stack([mined.chances[label] for label in self.classes_.tolist()])
         return self
 

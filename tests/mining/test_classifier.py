@@ -211,3 +211,10 @@ def test_rows_without_a_label_are_left_out_with_a_notice(caplog):
 def test_bad_options_are_named(options, message):
     with pytest.raises(RulecError, match=message):
         RuleListClassifier(**options).fit(*noisy())
+
+
+def test_the_rule_list_takes_the_array_that_it_was_fitted_on():
+    frame, y = noisy()
+    x = np.column_stack([np.arange(len(y)), np.full(len(y), np.nan), frame])
+    model = RuleListClassifier().fit(x, y)
+    assert (model.rule_list_.predict(x) == model.predict(x)).all()

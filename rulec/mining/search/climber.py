@@ -1,4 +1,4 @@
-"""Iterated local search: shake the list, polish it, trim it to the budget, and keep it unless it got worse."""
+"""Iterated local search: shake the list, polish it, trim it to the budget, and keep it unless it got much worse."""
 
 import random
 from collections.abc import Sequence
@@ -13,6 +13,9 @@ from rulec.mining.search.starts import Start
 
 PERFECT = 1 - 1e-9
 FEATURES = 64  # of a wider table, each step looks at this many
+# In units of what the weakest comparison gains:
+SAVING = 0.4  # the worth of freeing one for use elsewhere
+HEAT = 0.3  # the typical loss accepted at first, to get away from a dead end
 ROOM = 3  # comparisons that polishing may add to a rule that has just changed
 
 
@@ -74,16 +77,22 @@ class Climber:
         for step in range(steps + 1):
             if self.score >= PERFECT:  # only a shorter list could be better
                 budget = max(0, min(budget, self.draft.size - 1))
-            self.price = int(self.margin * self.random.uniform(0.3, 1))
+            self.price = int(self.margin * self.random.uniform(0.3, 1.6))
             self.features = self._features()
             draft = self._settle(self._shake() if step else self.draft.copy(), budget)
             result = self.record(draft)
-            if self.objective.score(result) >= self.score or self.draft.size > budget:
+            gain = (result[HITS] - self.tolls * result[CALLED]).sum() - self.gain
+            merit = gain / self.margin + SAVING * (self.draft.size - draft.size)
+            if (
+                merit >= -HEAT * (1 - step / (steps + 1)) * self.random.expovariate(1)
+                or self.draft.size > budget
+            ):
                 self._stand_on(draft, result)
 
     def _stand_on(self, draft: Draft, result: np.ndarray) -> None:
         self.draft, self.score = draft, self.objective.score(result)
         self.tolls = self.objective.tolls(self.score, len(self.totals))
+        self.gain = (result[HITS] - self.tolls * result[CALLED]).sum()
         self.missed = result[ACTUAL] - result[HITS]
         # A new comparison is only worth having if it does about as much as the weakest present one.
         loss = edits.weakest(self.rows, draft, self.tolls)[0] if draft.rules else self.missed.sum() / 1000
