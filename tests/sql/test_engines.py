@@ -84,7 +84,8 @@ def test_every_threshold_is_exact_on_every_column_type(db, storage):
         whens = [f"x {sign}{equal} {threshold!r}" for threshold in ordered for equal in ("", "=")]
         rules = rules_for('x = "int64?"', *whens)
         cells = draw._pool(rules, rules.features[0], storage)
-        table = Table({"x": Column(np.array(cells, storage))}, len(cells))
+        gaps = np.arange(len(cells) + 1) == 0
+        table = Table({"x": Column.of_numbers(np.array([0, *cells], storage), gaps)}, len(gaps))
         (answers,) = run(rules, db.target, rulec.compile(rules, db.target), [table], db=db.url).answers
         assert agrees(rules, table, answers)
 
