@@ -95,6 +95,11 @@ def test_a_value_on_the_threshold_and_a_missing_one(db):
     assert fired(db, rules, column(db, "INT", [1199, 1200, 1201, "NULL"])) == [1, 2, 3, 0]
 
 
+def test_null_fails_comparisons_past_the_range_of_bigint(db):
+    rules = rules_for('x = "int64?"', f"x != {2**64 - 1} and x != 5", f"x < {2**63}")
+    assert fired(db, rules, column(db, "BIGINT", [1, 5, "NULL"])) == [1, 2, 0]
+
+
 def test_float32_columns_keep_their_exact_value(db):
     table = column(
         db, db.choose("FLOAT", postgres="real"), ["0.10000000149011612e0", "0.09999999403953552e0"]

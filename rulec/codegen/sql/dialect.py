@@ -44,6 +44,7 @@ class Dialect:
     compares_exactly: bool = False  # integers with floats
     parses_exactly: bool = True  # every shortest decimal
     rounds_integers_to_float32: bool = False  # beside a float32 column
+    folds_past_bigint: bool = False  # a BIGINT is below any larger literal, even where it is NULL
     index_needs_integers: bool = False  # a float literal hides an integer column from its index
 
     flag: str = "CAST({} AS INTEGER)"  # a column of booleans, or of 0 and 1

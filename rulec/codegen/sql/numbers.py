@@ -73,7 +73,7 @@ def _beyond(bound: Bound, side: int, feature: Feature, dialect: Dialect) -> str:
     rounds_in = (int(float(outside)) - outside) * side > 0
     integer = outside + side * rounds_in
     test = compare(rounds_in, integer)
-    if not -(2**63) <= integer < 2**63:  # Spark settles this for a BIGINT without looking, even for NULL
+    if dialect.folds_past_bigint and not -(2**63) <= integer < 2**63:
         test = all_of([test, f"{dialect.name(feature.name)} IS NOT NULL"])
     float32_rounds_in = (int(np.float32(integer)) - outside) * side > 0
     if not dialect.rounds_integers_to_float32 or float32_rounds_in == rounds_in:
