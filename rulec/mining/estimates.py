@@ -21,24 +21,28 @@ def expected_confusion(trained: np.ndarray, seen: np.ndarray, unseen: np.ndarray
 
 
 def expected_tally(rules: RuleList, counts: np.ndarray, confusion: np.ndarray) -> np.ndarray:
-    """A training tally, corrected so that the rules of each label add up to that column of `confusion`.
-
-    Luck grows with the square root of a rule's rows, so the lost hits are shared out in that proportion.
-    """
-    expected = counts.astype(float)
+    """A training tally, with the rules of each label shrunk until they are right as often as `confusion` says."""
+    rows, mix = counts.sum(1, keepdims=True), counts.sum(0) / counts.sum()
+    rates = (counts + DOUBT * mix) / (rows + DOUBT)
     for label in set(rules.label_indices):
-        own, wanted = np.equal(rules.label_indices, label), confusion[:, label]
-        tally = expected[own] * _ratio(wanted.sum(), expected[own].sum())
-        mistakes = np.where(np.arange(len(wanted)) == label, 0, wanted)
-        for _ in range(5):  # again for what a small rule was too small to give up
-            hits = tally[:, label]
-            exposure = _ratio(hits, np.sqrt(tally.sum(1)))
-            lost = np.minimum(hits, max(0, hits.sum() - wanted[label]) * _ratio(exposure, exposure.sum()))
-            tally += np.outer(lost, _ratio(mistakes, mistakes.sum()))
-            tally[:, label] -= lost
-        expected[own] = tally
-    rows, mix = expected.sum(1, keepdims=True), counts.sum(0) / counts.sum()
-    return (expected + DOUBT * mix) * rows / (rows + DOUBT)
+        own, given = np.equal(rules.label_indices, label), confusion[:, label]
+        if rows[own].any():
+            rates[own] = _shrunk(rates[own], rows[own], label, _ratio(given, given.sum()))
+    return rates * rows
+
+
+def _shrunk(rates: np.ndarray, rows: np.ndarray, label: int, wanted: np.ndarray) -> np.ndarray:
+    """Luck grows with the square root of a rule's rows, so small rules give up the most.
+
+    They shrink towards half the rate of hits that is wanted, which is low enough to get there.
+    """
+    target = np.where(np.arange(len(wanted)) == label, 0, wanted)
+    target = _ratio(target, target.sum()) * (1 - wanted[label] / 2)
+    target[label] = 1 - target.sum()
+    strengths = np.append(0, np.geomspace(1e-4, 1e4, 1000))[:, None, None]
+    pulls = _ratio(strengths, strengths + np.sqrt(rows)) * (rates[:, [label]] > target[label])
+    hits = ((rates[:, [label]] + pulls * (target[label] - rates[:, [label]])) * rows).sum((1, 2))
+    return rates + pulls[np.abs(hits - wanted[label] * rows.sum()).argmin()] * (target - rates)
 
 
 def whole_rows(confusion: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from rulec.mining.search.climber import Climber
 from rulec.mining.trials import Trials
 from rulec.rules.model import RuleList
 
+SHORTER = 4  # times
 NEARLY = 0.93  # bins and the teacher can cost an exact list this much of its score
 
 
@@ -19,7 +20,7 @@ def shortest(trials: Trials, climber: Climber, refiner: Refiner, size: int, budg
     if climber.best(budget).score < NEARLY:
         return None
     if ground.taught:
-        climber.climb(budget, ground.steps)
+        climber.climb(budget, 3 * ground.steps)
 
     def flawless(most: int) -> RuleList | None:
         rules = refiner.rules(climber.best(most).draft, np.zeros(trials.sample.labels), move=True)
@@ -37,7 +38,7 @@ def shortest(trials: Trials, climber: Climber, refiner: Refiner, size: int, budg
 
 
 def _compresses(size: int, sample: Sample) -> bool:
-    """Whether a list is much shorter to write down than the labels are. One comparison need only be shorter."""
+    """Whether a list is much shorter to write down than the labels are. A long one could be memory."""
     counts = sample.counts[sample.counts > 0]
     labels = counts @ np.log(len(sample) / counts)
-    return 2 + size * np.log(2 * sample.binned.sizes.sum()) < (labels if size == 1 else labels / 2)
+    return 2 + size * np.log(2 * sample.binned.sizes.sum()) < labels / min(size, SHORTER)

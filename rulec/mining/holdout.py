@@ -6,13 +6,41 @@ training and testing, a list would be rewarded for remembering them.
 
 import numpy as np
 
+from rulec.mining.sample import Sample
 from rulec.rules.columns import Column
 from rulec.rules.errors import RulecError
 
+BLOCKS = 24  # in the whole table, dealt to the folds in turn
+LOPSIDED = 1.6  # times its fair share of a label, in one fold
+COMPARED = 16  # features, which are enough to see a jump
+PULL = 0.2  # how much sharper a break must be to move a cut by half a block
 
-def folds(truth: np.ndarray, groups: Column | None, count: int) -> np.ndarray:
-    """A number below `count` for each row."""
-    return _blocks(truth, count) if groups is None else _grouped(truth, groups, count)
+
+def folds(sample: Sample, groups: Column | None, count: int) -> np.ndarray:
+    """A number below `count` for each row.
+
+    All labels are cut at the same places where they can be. Otherwise a fold would hold out one label of a period
+    and train on the other, and the search would learn the period.
+    """
+    if groups is not None:
+        return _grouped(sample.truth, groups, count)
+    cuts = _cuts(sample, count * round(BLOCKS / count))
+    dealt = (np.arange(len(cuts) - 1, dtype=np.uint8) % count).repeat(np.diff(cuts))
+    shares = np.bincount(sample.truth * count + dealt, minlength=sample.labels * count).reshape(-1, count)
+    lopsided = shares.max(1) > LOPSIDED * shares.mean(1)
+    return np.where(lopsided[sample.truth], _blocks(sample.truth, count), dealt) if lopsided.any() else dealt
+
+
+def _cuts(sample: Sample, blocks: int) -> list[int]:
+    """Where blocks start. Each cut moves to a nearby change of label or jump in the values, to keep runs whole."""
+    rows, cuts, scale = len(sample), [0], 1 / np.maximum(sample.binned.sizes[:COMPARED], 1)
+    for block in range(1, blocks):
+        start, stop = (rows * (2 * block + side) // (2 * blocks) for side in (-1, 1))
+        codes, truth = sample.binned.codes[start : stop + 1, :COMPARED], sample.truth[start : stop + 1]
+        jumps = np.minimum(np.abs(np.diff(codes.astype(np.float32), axis=0)) * scale, 0.5, dtype=np.float32)
+        breaks = jumps.mean(1) + (np.diff(truth) != 0) - PULL * np.abs(np.linspace(-1, 1, len(jumps)))
+        cuts.append(start + 1 + int(breaks.argmax()) if len(breaks) else cuts[-1])
+    return [*cuts, rows]
 
 
 def _blocks(truth: np.ndarray, count: int) -> np.ndarray:

@@ -17,6 +17,7 @@ from rulec.rules.model import Rule, RuleList
 
 Conditions = tuple[Condition, ...]
 Found = list[tuple[Conditions, int]]  # each rule's conditions and label index, and last the default
+MOVES = 3
 LEAN = 1e-6  # where no answer changes, a threshold still leans towards the rows of its rule's label
 
 
@@ -33,35 +34,32 @@ class Refiner:
             (tuple(filter(None, (self.bins[at].condition(codes) for at, codes in draft.tests(rule)))), label)
             for rule, label in enumerate(draft.label.tolist())
         ]
-        for _ in range(3 if move else 1):
-            before, found = found, self._pruned(self._placed(found, tolls, move), tolls)
-            if sum(len(tests) for tests, _ in found) == sum(len(tests) for tests, _ in before):
+        for _ in range(MOVES * move):
+            moved = self._placed(found, tolls, move=True)
+            if (found := self._pruned(moved, tolls)) == moved:
                 break
+        found = self._pruned(self._placed(found, tolls, move=False), tolls)
         *rules, otherwise = (Rule(conditions, self.empty.labels[label]) for conditions, label in found)
         return plainest(replace(self.empty, rules=tuple(rules), otherwise=otherwise), self.bins)
 
-    def _placed(self, found: Found, tolls: np.ndarray, move: bool) -> Found:
+    def _placed(self, found: Found, tolls: np.ndarray, *, move: bool) -> Found:
         found = list(found)
         for at, (conditions, label) in enumerate(found[:-1]):
-            stakes = None
+            stakes = self._stakes(found, at, tolls)
             if move:
-                stakes = self._stakes(found, at, tolls)
                 stakes += np.where(self.rows.truth == label, LEAN, -LEAN) * self.rows.weights
+            matter = stakes != 0
             for slot, condition in enumerate(conditions):
                 if isinstance(condition, Range):
                     before, after = conditions[:slot], conditions[slot + 1 :]
-                    conditions = (
-                        *before,
-                        self._place(condition, self._cover(before + after), stakes),
-                        *after,
-                    )
+                    rows = np.flatnonzero(self._cover(before + after) & matter)
+                    conditions = (*before, self._place(condition, rows, stakes if move else None), *after)
             found[at] = conditions, label
         return found
 
-    def _place(self, condition: Range, others: np.ndarray, stakes: np.ndarray | None) -> Range:
-        """A bound in the middle of a gap between the rows that meet the rule's other conditions."""
+    def _place(self, condition: Range, rows: np.ndarray, stakes: np.ndarray | None) -> Range:
+        """A bound in the middle of a gap between these rows: the one where it is, or the best by `stakes`."""
         column = self.rows.table[condition.feature]
-        rows = np.flatnonzero(others)
         rows = rows[~column[rows].missing]
         values = column.values[rows]
         lower = self.holds(condition)[rows] == (condition.low is None)

@@ -7,6 +7,7 @@ from rulec.mining.objective import Objective, result_of
 from rulec.mining.trials import Evidence
 
 CHANCE = 3.0  # standard errors by which held-out answers must beat guessing
+WARINESS = 0.8  # the final search has more rows than a fold's, and so is flattered less
 THRIFT = 1 / 64  # a comparison must also gain this share of the score's standard error
 
 
@@ -26,7 +27,7 @@ def best_size(evidence: Evidence, objective: Objective) -> int:
     flattery = max(0.0, np.polyfit(sizes, seen - unseen, 1)[0])
     counts, score = evidence.counted.sum(0)[-1], unseen[-1].clip(0, 1)
     rows = counts.sum() if objective.positive is None else counts.sum() - counts[0, 0]
-    price = flattery + THRIFT * np.sqrt(score * (1 - score) / max(rows, 1))
+    price = WARINESS * flattery + THRIFT * np.sqrt(score * (1 - score) / max(rows, 1))
     return int(sizes[1:][np.argmax((seen - price * sizes)[1:])])
 
 
