@@ -23,7 +23,7 @@ def shortest(trials: Trials, climber: Climber, refiner: Refiner, size: int, budg
         climber.climb(budget, 3 * ground.steps)
 
     def flawless(most: int) -> RuleList | None:
-        rules = refiner.rules(climber.best(most).draft, np.zeros(trials.sample.labels), move=True)
+        rules = refiner.pure_rules(climber.best(most).draft)
         rows = refiner.rows
         return (
             rules

@@ -52,7 +52,7 @@ class Learner:
         self.refiner = Refiner(empty, binned.bins, rows)
         sample = Sample(binned, rows.truth, rows.weights, len(empty.labels))
         folds = holdout.folds(sample, rows.groups, 5 if len(sample) < MANY_ROWS else 3)
-        if len(sample) > (most := min(STUDY_ROWS, STUDY_CELLS // sample.labels)):
+        if len(sample) > (most := min(STUDY_ROWS * min(sample.sparsity, 4), STUDY_CELLS // sample.labels)):
             drawn, scale = sample.thinning(most, np.random.default_rng(settings.seed))
             sample, folds = sample.take(drawn, scale), folds[drawn]
         if folds.min() < folds.max():

@@ -18,7 +18,7 @@ from rulec.rules.model import Rule, RuleList
 Conditions = tuple[Condition, ...]
 Found = list[tuple[Conditions, int]]  # each rule's conditions and label index, and last the default
 MOVES = 3
-LEAN = 1e-6  # where no answer changes, a threshold still leans towards the rows of its rule's label
+LEAN = 1e-6  # the stake of a row whose answer does not change
 
 
 class Refiner:
@@ -30,39 +30,52 @@ class Refiner:
 
     def rules(self, draft: Draft, tolls: np.ndarray, *, move: bool) -> RuleList:
         """With `move`, each threshold goes to its best gap; otherwise only to the middle of its own."""
-        found = [
+        return self._finished(self._found(draft), tolls, move)
+
+    def pure_rules(self, draft: Draft) -> RuleList:
+        """For labels without noise: each rule's thresholds go where its label ends, even if another rule covers up.
+
+        That leaves nothing to do for the rules that only patched the coarseness of the bins.
+        """
+        found, tolls = self._found(draft), np.zeros(len(self.empty.labels))
+        for _ in range(MOVES):
+            moved = self._placed(found, tolls, move=True, lean=LEAN)
+            if (found := self._pruned(moved, tolls)) == moved:
+                break
+        return self._finished(found, tolls, move=False)
+
+    def _found(self, draft: Draft) -> Found:
+        return [
             (tuple(filter(None, (self.bins[at].condition(codes) for at, codes in draft.tests(rule)))), label)
             for rule, label in enumerate(draft.label.tolist())
         ]
-        for _ in range(MOVES * move):
-            moved = self._placed(found, tolls, move=True)
-            if (found := self._pruned(moved, tolls)) == moved:
-                break
-        found = self._pruned(self._placed(found, tolls, move=False), tolls)
+
+    def _finished(self, found: Found, tolls: np.ndarray, move: bool) -> RuleList:
+        found = self._pruned(self._placed(found, tolls, move=move), tolls)
         *rules, otherwise = (Rule(conditions, self.empty.labels[label]) for conditions, label in found)
         return plainest(replace(self.empty, rules=tuple(rules), otherwise=otherwise), self.bins)
 
-    def _placed(self, found: Found, tolls: np.ndarray, *, move: bool) -> Found:
+    def _placed(self, found: Found, tolls: np.ndarray, *, move: bool, lean: float = 0) -> Found:
         found = list(found)
         for at, (conditions, label) in enumerate(found[:-1]):
             stakes = self._stakes(found, at, tolls)
-            if move:
-                stakes += np.where(self.rows.truth == label, LEAN, -LEAN) * self.rows.weights
-            matter = stakes != 0
+            if lean:
+                stakes += np.where(self.rows.truth == label, lean, -lean) * self.rows.weights
+            at_stake = stakes != 0
             for slot, condition in enumerate(conditions):
                 if isinstance(condition, Range):
                     before, after = conditions[:slot], conditions[slot + 1 :]
-                    rows = np.flatnonzero(self._cover(before + after) & matter)
+                    rows = np.flatnonzero(self._cover(before + after) & at_stake)
                     conditions = (*before, self._place(condition, rows, stakes if move else None), *after)
             found[at] = conditions, label
         return found
 
     def _place(self, condition: Range, rows: np.ndarray, stakes: np.ndarray | None) -> Range:
         """A bound in the middle of a gap between these rows: the one where it is, or the best by `stakes`."""
-        column = self.rows.table[condition.feature]
-        rows = rows[~column[rows].missing]
-        values = column.values[rows]
-        lower = self.holds(condition)[rows] == (condition.low is None)
+        column = self.rows.table[condition.feature][rows]
+        if (missing := column.missing).any():
+            rows, column = rows[~missing], column[~missing]
+        values, lower = column.values, holds(condition, column) == (condition.low is None)
         if lower.all() or not lower.any():
             return condition
         if stakes is None:

@@ -49,6 +49,11 @@ class Sample:
         return np.bincount(self.truth, self.weights, self.labels)
 
     @property
+    def sparsity(self) -> int:
+        """How many times more rows a search can afford, and needs, because nearly all have one label."""
+        return min(8, max(1, len(self) // (20 * (len(self) - int(self.counts.max())) + 1)))
+
+    @property
     def mass(self) -> np.ndarray:
         """`[label, row]`: each row's weight, all of it on its own label."""
         return (self.truth == np.arange(self.labels)[:, None]) * self.weights.astype(np.float32)

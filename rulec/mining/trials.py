@@ -14,12 +14,11 @@ from rulec.mining.search.draft import Draft, Rows
 from rulec.mining.search.starts import starts
 
 # Effort is counted, never timed, so that the result does not depend on the machine.
-SEARCH_CELLS = 1_100_000  # rows x (features + ROW_COST) that one search looks at
+SEARCH_CELLS = 600_000  # rows x (features + ROW_COST) that one search looks at
 ROW_COST = 8  # visiting a row costs about as much as this many features
 STEP_COST = 150_000  # and a step on no rows as much as this many cells
-WORK = 200_000_000  # cells x steps for one fold
-MOST_STEPS = 400
-FINISH = 1.0  # the steps at the chosen size, as a share of those before
+WORK = 110_000_000  # cells x steps for one fold
+MOST_STEPS = 300
 
 
 class Ground:
@@ -28,11 +27,11 @@ class Ground:
     def __init__(self, sample: Sample, seed: np.random.SeedSequence) -> None:
         rng = np.random.default_rng(seed)
         width = min(len(sample.binned.bins), FEATURES) + ROW_COST
-        searched = sample.thinned(SEARCH_CELLS // width, rng)
+        searched = sample.thinned(SEARCH_CELLS // width * sample.sparsity, rng)
         self.starts = starts(searched, rng)
         self.taught = teacher.helps(sample)
         self.rows = Rows.of(*teacher.taught(sample, rng) if self.taught else (searched.binned, searched.mass))
-        self.steps = min(MOST_STEPS, WORK // (len(self.rows.codes) * width + STEP_COST))
+        self.steps = min(MOST_STEPS, WORK // (len(self.rows.codes) * width // sample.sparsity + STEP_COST))
         self.seed = int(rng.integers(2**31))
 
     def search(self, objective: Objective, budget: int) -> Climber:
@@ -97,21 +96,19 @@ class Trials:
         return Evidence(sizes, seen, unseen, counted, climber)
 
     def finish(self, climber: Climber, size: int) -> Scored:
-        """Search on at the chosen size, twice over, and settle the better list on every row."""
+        """Search on at the chosen size, twice over, and on every row at the end if the ground was thinned."""
         ground = self.whole
+        share = len(ground.rows.codes) / len(self.sample)
 
         def resume(attempt: int) -> Scored:
             other = climber.fork(climber.rows, ground.seed + 1 + attempt)
-            other.climb(size, round(FINISH * ground.steps))
+            other.climb(size, ground.steps)
+            if share < 1:
+                other = other.fork(self.rows, ground.seed + 1 + attempt, only=size)
+            other.climb(size, round(ground.steps * min(share, 1)))
             return other.best(size)
 
-        best = max(in_threads(resume, range(2), self.n_jobs), key=lambda found: found.score)
-        if len(ground.rows.codes) >= len(self.sample):
-            return best
-        settled = Climber(self.rows, climber.objective, ground.seed)
-        settled.record(attach(best.draft, self.rows))
-        settled.climb(size, steps=0)
-        return settled.best(size)
+        return max(in_threads(resume, range(2), self.n_jobs), key=lambda found: found.score)
 
     def confusions(self, draft: Draft, held: np.ndarray) -> np.ndarray:
         """The confusion matrix outside `held`, that inside, and that again without weights."""

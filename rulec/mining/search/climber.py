@@ -12,10 +12,12 @@ from rulec.mining.search.draft import TESTS, Draft, Rows
 from rulec.mining.search.starts import Start
 
 PERFECT = 1 - 1e-9
+OWN_FEATURES = np.zeros(0, np.int64)
 FEATURES = 64  # of a wider table, each step looks at this many
 # In units of what the weakest comparison gains:
 SAVING = 0.4  # the worth of freeing one for use elsewhere
 HEAT = 0.3  # the typical loss accepted at first, to get away from a dead end
+HOPELESS = 2.0  # a loss that polishing the other rules will not make up
 ROOM = 3  # comparisons that polishing may add to a rule that has just changed
 
 
@@ -45,13 +47,13 @@ class Climber:
         for label in range(len(self.totals)):
             self.record(Draft.empty(rows, label))
 
-    def fork(self, rows: Rows, seed: int) -> "Climber":
-        """A search of its own that starts from these records, on the same rows or on others."""
+    def fork(self, rows: Rows, seed: int, only: int | None = None) -> "Climber":
+        """A search of its own that starts from these records or, on other rows, `only` the best within that size."""
         other = Climber(rows, self.objective, seed, self.starts)
         if rows is self.rows:
             other.records = dict(self.records)
         else:
-            for record in self.records.values():
+            for record in self.records.values() if only is None else [self.best(only)]:
                 other.record(attach(record.draft, rows))
         return other
 
@@ -79,36 +81,32 @@ class Climber:
                 budget = max(0, min(budget, self.draft.size - 1))
             self.price = int(self.margin * self.random.uniform(0.3, 1.6))
             self.features = self._features()
-            draft = self._settle(self._shake() if step else self.draft.copy(), budget)
+            draft = self._trim(self._shake() if step else self.draft, budget)
             result = self.record(draft)
-            gain = (result[HITS] - self.tolls * result[CALLED]).sum() - self.gain
-            merit = gain / self.margin + SAVING * (self.draft.size - draft.size)
-            if (
-                merit >= -HEAT * (1 - step / (steps + 1)) * self.random.expovariate(1)
-                or self.draft.size > budget
-            ):
+            if self._merit(draft, result) > -HOPELESS:
+                draft, features = draft.copy(), OWN_FEATURES if step else self.features
+                edits.polish(self.rows, draft, self.tolls, features, -1, self.price, 0)
+                result = self.record(draft := self._trim(draft, budget))
+            allowance = HEAT * (1 - step / (steps + 1)) * self.random.expovariate(1)
+            if self._merit(draft, result) >= -allowance or self.draft.size > budget:
                 self._stand_on(draft, result)
 
     def _stand_on(self, draft: Draft, result: np.ndarray) -> None:
-        self.draft, self.score = draft, self.objective.score(result)
+        self.draft, self.result, self.score = draft, result, self.objective.score(result)
         self.tolls = self.objective.tolls(self.score, len(self.totals))
-        self.gain = (result[HITS] - self.tolls * result[CALLED]).sum()
         self.missed = result[ACTUAL] - result[HITS]
         # A new comparison is only worth having if it does about as much as the weakest present one.
         loss = edits.weakest(self.rows, draft, self.tolls)[0] if draft.rules else self.missed.sum() / 1000
         self.margin = max(loss, 4.0)
 
-    def _settle(self, draft: Draft, budget: int) -> Draft:
-        self._polish(draft)
-        trimmed = self._trim(draft, budget)
-        while trimmed is not draft:
-            self._polish(draft := trimmed)
-            trimmed = self._trim(draft, budget)
-        return draft
+    def _merit(self, draft: Draft, result: np.ndarray) -> float:
+        """How much better a draft is than the present one, in comparisons' worth."""
+        change = result - self.result
+        gain = (change[HITS] - self.tolls * change[CALLED]).sum()
+        return gain / self.margin + SAVING * (self.draft.size - draft.size)
 
-    def _polish(self, draft: Draft, rule: int | None = None) -> Draft:
-        only, room = (-1, 0) if rule is None else (rule, ROOM)
-        edits.polish(self.rows, draft, self.tolls, self.features, only, self.price, room)
+    def _polish(self, draft: Draft, rule: int) -> Draft:
+        edits.polish(self.rows, draft, self.tolls, self.features, rule, self.price, ROOM)
         return draft
 
     def _trim(self, draft: Draft, budget: int) -> Draft:
@@ -207,7 +205,9 @@ class Climber:
 
     def _grow(self, draft: Draft, rule: int, features: np.ndarray, most: int) -> Draft:
         share = self.random.choice([0.4, 0.7, 1])
-        drawn = np.int64(self.random.sample(features.tolist(), round(share * len(features))))  # type: ignore[arg-type]
+        drawn = np.array(
+            sorted(self.random.sample(features.tolist(), round(share * len(features)))), np.int64
+        )
         steps, caution = self.random.randint(1, most), 4.5 ** self.random.random()
         edits.grow(self.rows, draft, self.tolls, drawn, rule, steps, caution)
         return self._polish(draft, rule)

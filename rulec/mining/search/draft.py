@@ -40,7 +40,6 @@ class Draft(NamedTuple):
     length: np.ndarray  # int64 [rule]: the number of tests
     feature: np.ndarray  # int64 [rule, slot]
     cost: np.ndarray  # int64 [rule, slot]: comparisons; 0 in an empty slot
-    seen: np.ndarray  # int64 [rule, slot]: how many rows were at stake when the test was last found best
     accepts: np.ndarray  # bool [rule, slot, code]
     bits: np.ndarray  # uint64 [rule, slot, word]: the rows that pass
 
@@ -48,7 +47,7 @@ class Draft(NamedTuple):
     def empty(cls, rows: Rows, default: int) -> "Draft":
         everyone = np.packbits(np.arange(rows.columns.shape[1]) < len(rows.codes), bitorder="little")
         bits = np.tile(everyone.view(np.uint64), (1, TESTS + 1, 1))
-        slots = np.zeros((3, 1, TESTS), np.int64)
+        slots = np.zeros((2, 1, TESTS), np.int64)
         return cls(np.int64([default]), np.int64([0]), *slots, np.zeros((1, TESTS, CODES), bool), bits)  # type: ignore[arg-type]
 
     @property
@@ -84,7 +83,7 @@ class Draft(NamedTuple):
     def with_rule(self, position: int, label: int, like: int = -1) -> "Draft":
         """A copy with a new rule, which starts with the tests of rule `like`."""
         draft = self.take([*range(position), like, *range(position, self.rules)])
-        draft.label[position], draft.seen[position] = label, 0
+        draft.label[position] = label
         return draft
 
     def detached(self) -> "Draft":

@@ -13,8 +13,7 @@ from rulec.mining.kernels import kernel
 from rulec.mining.search.draft import COVER, TESTS, Draft, Rows
 
 NONE = np.int64(-1)  # a NumPy integer, because numba compiles a kernel again for each literal argument
-ROUNDS = 4
-SLACK = 0.02  # a test is not looked at again until the rows at stake have changed by this share
+ROUNDS = 2
 GROWTH_ROWS = 400  # of either sign: enough to choose a test that polishing will settle
 GROWTH_SET = np.int64(4)
 
@@ -25,7 +24,7 @@ def polish(
 ) -> None:
     """Replace, drop or add tests in one rule, or in all, while that gains more than `price` a comparison.
 
-    At most `room` comparisons are added.
+    At most `room` comparisons are added. Without `features`, each test keeps its own, which is far quicker.
     """
     index, value = np.empty(len(rows.weight), np.uint32), np.empty(len(rows.weight), np.int32)
     accepts = np.empty(CODES, np.bool_)
@@ -34,22 +33,23 @@ def polish(
         for rule in range(len(draft.label) - 1):
             if only != NONE and rule != only:
                 continue
-            worth, slot = _stakes(rows, draft, tolls, rule, NONE, index, value)[1], np.int64(0)
+            slot = np.int64(0)
+            inside, worth = _stakes(rows, draft, tolls, rule, NONE, index, value)
             while slot < min(draft.length[rule] + (room > 0), TESTS):
-                cost = draft.cost[rule, slot]
-                count, without = _stakes(rows, draft, tolls, rule, slot, index, value)
-                if cost and draft.length[rule] > 1 and without >= worth:
+                cost, count, barred = draft.cost[rule, slot], inside, 0
+                if cost:
+                    count, barred = _stakes(rows, draft, tolls, rule, slot, index[inside:], value[inside:])
+                    count += inside
+                if cost and draft.length[rule] > 1 and barred >= 0:
                     drop(draft, rule, slot)
-                    worth, changed = without, True
+                    inside, worth, changed = count, worth + barred, True
                     continue
-                if not cost or abs(count - draft.seen[rule, slot]) > SLACK * count:
-                    net, feature, new = _best_test(
-                        rows, features, index[:count], value, price, cost + room, accepts
-                    )
-                    if feature != NONE and net > worth - price * cost:
-                        put(rows, draft, rule, slot, feature, new, accepts)
-                        worth, room, changed = net + price * new, room - max(0, new - cost), True
-                    draft.seen[rule, slot] = count
+                tried = features if len(features) else draft.feature[rule, slot : slot + 1]
+                net, feature, new = _best_test(rows, tried, index[:count], value, price, cost + room, accepts)
+                if feature != NONE and net > worth - price * cost:
+                    put(rows, draft, rule, slot, feature, new, accepts)
+                    inside, worth = _stakes(rows, draft, tolls, rule, NONE, index, value)
+                    room, changed = room - max(0, new - cost), True
                 slot += 1
         if not changed:
             return
@@ -99,17 +99,22 @@ def weakest(rows: Rows, draft: Draft, tolls: np.ndarray) -> tuple[float, int, in
     index, value = np.empty(len(rows.weight), np.uint32), np.empty(len(rows.weight), np.int32)
     found = (np.inf, NONE, NONE, NONE)
     for rule in range(len(draft.label) - 1):
-        worth, size = _stakes(rows, draft, tolls, rule, NONE, index, value)[1], 0
+        inside, worth = _stakes(rows, draft, tolls, rule, NONE, index, value)
+        size = 0
         if worth <= 0 or draft.length[rule] == 0:
             return 0.0, rule, NONE, NONE
         for slot in range(draft.length[rule]):
             cost, accepts = draft.cost[rule, slot], draft.accepts[rule, slot]
             size += cost
-            count, without = _stakes(rows, draft, tolls, rule, slot, index, value)
-            if draft.length[rule] > 1 and (worth - without) / cost < found[0]:
-                found = ((worth - without) / cost, rule, slot, NONE)
+            if draft.length[rule] == 1 and cost == 1:
+                continue
+            count, barred = _stakes(rows, draft, tolls, rule, slot, index[inside:], value[inside:])
+            if draft.length[rule] > 1 and -barred / cost < found[0]:
+                found = (-barred / cost, rule, slot, NONE)
             if cost > 1:
-                sums = _histogram(rows.codes, draft.feature[rule, slot : slot + 1], index[:count], value)[0]
+                sums = _histogram(rows, draft.feature[rule, slot : slot + 1], index[: inside + count], value)[
+                    0
+                ]
                 for code in range(MISSING - 1):
                     loss = float(sums[code] if accepts[code] else -sums[code])
                     if accepts[code] != accepts[MISSING - 1] and loss < found[0]:
@@ -141,7 +146,7 @@ def tally(rows: Rows, draft: Draft, hits: np.ndarray, called: np.ndarray) -> Non
 def put(rows: Rows, draft: Draft, rule: int, slot: int, feature: int, cost: int, accepts: np.ndarray) -> None:
     """Set a test, in a slot that is in use or is the first free one."""
     draft.length[rule] = max(draft.length[rule], slot + 1)
-    draft.feature[rule, slot], draft.cost[rule, slot], draft.seen[rule, slot] = feature, cost, 0
+    draft.feature[rule, slot], draft.cost[rule, slot] = feature, cost
     for code in range(CODES):
         draft.accepts[rule, slot, code] = accepts[code]
     column, bits = rows.columns[feature], draft.bits[rule, slot]
@@ -157,8 +162,7 @@ def put(rows: Rows, draft: Draft, rule: int, slot: int, feature: int, cost: int,
 def drop(draft: Draft, rule: int, slot: int) -> None:
     """Remove a test. The rule's last one takes its slot."""
     last = draft.length[rule] - 1
-    for array in (draft.feature, draft.cost, draft.seen):
-        array[rule, slot] = array[rule, last]
+    draft.feature[rule, slot], draft.cost[rule, slot] = draft.feature[rule, last], draft.cost[rule, last]
     for code in range(CODES):
         draft.accepts[rule, slot, code] = draft.accepts[rule, last, code]
     for word in range(draft.bits.shape[2]):
@@ -168,49 +172,61 @@ def drop(draft: Draft, rule: int, slot: int) -> None:
 
 
 @kernel
-def _intersect(bits: np.ndarray, rule: int, length: int, skip: int, passing: np.ndarray) -> None:
+def _intersect(bits: np.ndarray, rule: int, length: int, failed: int, passing: np.ndarray) -> None:
+    """The rows that pass all of a rule's tests but for the one that is `failed`."""
     for word in range(len(passing)):
         passing[word] = bits[-1, COVER, word]
     for slot in range(length):
-        if slot != skip:
-            for word in range(len(passing)):
-                passing[word] &= bits[rule, slot, word]
+        test, flip = bits[rule, slot], np.uint64(-np.int64(slot == failed))
+        for word in range(len(passing)):
+            passing[word] &= test[word] ^ flip
 
 
 @kernel
 def _stakes(
-    rows: Rows, draft: Draft, tolls: np.ndarray, rule: int, skip: int, index: np.ndarray, value: np.ndarray
+    rows: Rows, draft: Draft, tolls: np.ndarray, rule: int, failed: int, index: np.ndarray, value: np.ndarray
 ) -> tuple[int, int]:
-    """List the rows whose label a rule changes, ignoring its test `skip`. Returns their count and total stake."""
+    """List the rows whose label a rule changes, or would but for the test `failed`; count them and their stakes."""
     labels, weight, own = draft.label, rows.weight, rows.mass[draft.label[rule]]
-    live = np.empty(draft.bits.shape[2], np.uint64)
-    _intersect(draft.bits, rule, draft.length[rule], skip, live)
-    count, total = np.uint64(0), 0
-    for other in range(len(labels)):
-        cover = draft.bits[other, COVER]
-        if other > rule and labels[other] != labels[rule]:
-            theirs, toll = rows.mass[labels[other]], tolls[labels[rule]] - tolls[labels[other]]
-            for word in range(len(live)):
-                left = live[word] & cover[word]
+    live, taken = np.empty(draft.bits.shape[2], np.uint64), np.zeros(draft.bits.shape[2], np.uint64)
+    _intersect(draft.bits, rule, draft.length[rule], failed, live)
+    count, total, rival = np.uint64(0), 0, labels[rule]
+    for other in range(len(labels) + 1):
+        # Later rules with one rival label are gathered first: every pass over single rows is slow.
+        differs = other == len(labels) or (other > rule and labels[other] != labels[rule])
+        if differs and rival != labels[rule] and (other == len(labels) or labels[other] != rival):
+            theirs, toll = rows.mass[rival], tolls[labels[rule]] - tolls[rival]
+            for word in range(len(taken)):
+                left, taken[word] = taken[word], 0
                 while left:
                     row = np.uint64(64 * word) + np.uint64(trailing_zeros(left))
                     left &= left - np.uint64(1)
                     stake = own[row] - theirs[row] - np.int64(toll * weight[row])
                     index[count], value[count] = row, stake
                     count, total = count + np.uint64(1), total + stake
-        if other != rule:
+        if other != rule and other < len(labels):
+            cover, keep = draft.bits[other, COVER], np.uint64(-np.int64(differs))
+            rival = labels[other] if differs else rival
             for word in range(len(live)):
+                taken[word] |= live[word] & cover[word] & keep
                 live[word] &= ~cover[word]
     return np.int64(count), total  # type: ignore[return-value]
 
 
 @kernel
-def _histogram(codes: np.ndarray, features: np.ndarray, index: np.ndarray, value: np.ndarray) -> np.ndarray:
-    sums = np.zeros((len(features), CODES), np.int32)
-    for at in range(len(index)):
-        row, stake = index[at], value[at]
+def _histogram(rows: Rows, features: np.ndarray, index: np.ndarray, value: np.ndarray) -> np.ndarray:
+    """`[place in features, code]`. A list of all features must be in order."""
+    sums, codes = np.zeros((len(features), CODES), np.int32), rows.codes
+    if len(features) == codes.shape[1]:
+        for at in range(len(index)):
+            row, stake = index[at], value[at]
+            for feature in range(codes.shape[1]):
+                sums[feature, codes[row, feature]] += stake
+    else:
         for place in range(len(features)):
-            sums[place, codes[row, np.uint64(features[place])]] += stake
+            column, bins = rows.columns[features[place]], sums[place]
+            for at in range(len(index)):
+                bins[column[index[at]]] += value[at]
     return sums
 
 
@@ -225,7 +241,7 @@ def _best_test(
     accepts: np.ndarray,
 ) -> tuple[int, int, int]:
     """The greatest stake that one test can keep, net of its price, with its feature and cost. Fills `accepts`."""
-    sums, trial = _histogram(rows.codes, features, index, value), np.empty(CODES, np.bool_)
+    sums, trial = _histogram(rows, features, index, value), np.empty(CODES, np.bool_)
     total = 0
     for at in range(len(index)):
         total += value[at]
