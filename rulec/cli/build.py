@@ -18,7 +18,6 @@ from rulec.rules.model import RuleList
 log = logging.getLogger(__name__)
 
 RULES, REPORT = "rules.toml", "report.html"
-SAMPLE = 10_000  # rows of a database table to verify on
 
 
 def run(
@@ -108,10 +107,7 @@ def _given(
     """The user's rules measured on `source`, and the text of their file, unless it stays as it is."""
     if isinstance(source, engines.Source):
         measured = measuring.measure(rules, source, target, weight)
-        with source.open() as relation:
-            rows = relation.sample(
-                [*rules.features_read, figures.target_feature(target, rules.labels)], SAMPLE
-            )
+        rows = engines.sample(source, [*rules.features_read, figures.target_feature(target, rules.labels)])
     else:
         rows = source.read(**measuring.columns(rules, source, target, weight))
         measured = measuring.measure_pieces(rules, [rows], target, weight, str(source))

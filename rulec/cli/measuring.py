@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +13,7 @@ from rulec.rules import figures, rulefile, training
 from rulec.rules.columns import Table
 from rulec.rules.errors import RulecError, listing, within
 from rulec.rules.features import Feature
-from rulec.rules.model import RuleList, Training
-from rulec.rules.scores import Source
+from rulec.rules.model import RuleList
 
 log = logging.getLogger(__name__)
 
@@ -27,17 +25,12 @@ def measure(rules: RuleList, source: data.File | engines.Source, target: str, we
         return measure_pieces(rules, pieces, target, weight, str(source))
     counts = engines.tally(source, rules, target)
     _require_rows(counts, target)
-    if rules.training == database_training(source):
+    if source.overlaps(rules.training):
+        log.warning("This table was mined, so its scores count as training scores, even if it has new rows.")
         return figures.measured(rules, counts, "training")
     if rules.training:
-        log.warning("These are test scores only if the table has none of the rows that were mined.")
+        log.warning("These are test scores only if none of these rows was mined.")
     return figures.measured(rules, counts, "test")
-
-
-def database_training(source: engines.Source) -> Training:
-    """Rows that stay in a database cannot be summed up here, so they are known by how they were asked for."""
-    asked = ascii((source.dialect, (source.table or "").lower(), source.where))
-    return Training((), sha256(asked.encode()).hexdigest()[:16])
 
 
 def columns(rules: RuleList, file: data.File, target: str, weight: str | None = None) -> dict[str, Any]:
@@ -62,33 +55,24 @@ def measure_pieces(
     """As `measure`, from tables that were read with `columns` from the file called `name`."""
     counts = np.zeros((len(rules.outcomes), len(rules.labels)))
     unseen = tables.Unseen(rules.features_read)
-    total, unlabelled, squares = 0, 0, 0.0
+    checksum, unlabelled, sizes = 0, 0, []
     for piece in pieces:
         with within(name):
             truth = figures.label_indices(piece[target], rules.labels)
-            weights = np.ones(len(piece)) if weight is None else data.weights(weight, piece[weight])
+            weights = None if weight is None else data.weights(weight, piece[weight]) * (truth >= 0)
         counts += figures.tally(rules, rules.first_match(piece), truth, weights)
-        squares += np.square(weights[truth >= 0]).sum()
+        if weights is not None and weights.any():
+            sizes.append((weights.sum(), figures.worth(weights).sum()))
         unlabelled += int((truth < 0).sum())
-        total += checksum(rules, piece, target)
+        checksum += training.checksum_for(rules, piece, piece[target])
         unseen.add(piece)
     _require_rows(counts, target)
     if unlabelled:
         log.warning(f"Rows without a label are left out: {unlabelled:,}.")
     unseen.report()
-    # Scaled to the number of equal rows that would tell as much, on which the intervals rest.
-    return figures.measured(rules, counts * (counts.sum() / squares), source_of(rules, total))
-
-
-def checksum(rules: RuleList, rows: Table, target: str) -> int:
-    mined = rules.training
-    if not mined or not set(mined.columns) <= set(rows.columns):
-        return 0
-    return training.checksum([rows[name] for name in mined.columns], rows[target])
-
-
-def source_of(rules: RuleList, checksum: int) -> Source:
-    return "training" if rules.training and rules.training.digest == training.digest(checksum) else "test"
+    if sizes:
+        counts = counts / counts.sum() * figures.worth(*np.transpose(sizes)).sum()
+    return figures.measured(rules, counts, training.source(rules, checksum))
 
 
 def with_new_figures(path: Path, rules: RuleList) -> str:

@@ -101,8 +101,7 @@ def find(
         found = _in_file(source, target, settings, drop, group, weight)
     else:
         mined, table, labels = engines.mine(source, target, settings, drop=drop, group=group)
-        rules = replace(mined.rules, training=measuring.database_training(source))
-        found = Found(rules, (), table, labels, None, mined.curve)
+        found = Found(mined.rules, (), table, labels, None, mined.curve)
     found = replace(found, scores=tuple(filter(None, [found.rules.scores])))
     return tested(found, test, target, weight) if test else found
 

@@ -9,7 +9,7 @@ from typing import Any
 from rulec import verifier
 from rulec.cli import measuring, terminal
 from rulec.cli.data import file
-from rulec.rules import rulefile
+from rulec.rules import rulefile, training
 from rulec.rules.errors import within
 
 TRAINED = "This is the table that was mined, so these are training scores; expect lower ones on new rows."
@@ -38,7 +38,7 @@ def run(
         else:
             columns = measuring.columns(rules, table, target)
             rows = table.read(features=[*wanted, *columns["features"]], optional=columns["optional"])
-            source = measuring.source_of(rules, measuring.checksum(rules, rows, target))
+            source = training.source(rules, training.checksum_for(rules, rows, rows[target]))
     verdict = verifier.verify(rules, files, on=on, data=rows, target=target, truth=true_rules, **options)
     if source == "training":
         verdict = replace(verdict, notes=(*verdict.notes, TRAINED))

@@ -4,6 +4,7 @@ Each function loads its machinery when it is called, because the command line as
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rulec.engines.source import Source
@@ -15,9 +16,10 @@ if TYPE_CHECKING:
     from rulec.mining.miner import Mined
     from rulec.mining.settings import Settings
     from rulec.rules.columns import Column, Table
+    from rulec.rules.features import Feature
     from rulec.rules.model import RuleList
 
-__all__ = ["Source", "dialect_of", "is_url", "mine", "sample", "tally"]
+__all__ = ["Source", "column_names", "dialect_of", "is_url", "mine", "sample", "tally"]
 
 
 def tally(source: Source, rules: "RuleList", target: str) -> "np.ndarray":
@@ -28,10 +30,15 @@ def tally(source: Source, rules: "RuleList", target: str) -> "np.ndarray":
         return count(relation, rules, target)
 
 
-def sample(source: Source, rules: "RuleList", rows: int = 10_000) -> "Table":
-    """The first rows of the columns that `rules` read. A column of the wrong type is refused."""
+def column_names(source: Source) -> list[str]:
     with source.open() as relation:
-        return relation.sample(rules.features_read, rows)
+        return [name for name, _ in relation.columns]
+
+
+def sample(source: Source, features: Sequence["Feature"], rows: int = 10_000) -> "Table":
+    """The first rows of the columns of `features`. A column of the wrong type is refused."""
+    with source.open() as relation:
+        return relation.sample(features, rows)
 
 
 def mine(
@@ -41,4 +48,6 @@ def mine(
     from rulec.engines import mining
 
     with source.open() as relation:
-        return mining.mine(relation, target, settings, drop, group)
+        mined, table, labels = mining.mine(relation, target, settings, drop, group)
+    rules = replace(mined.rules, training=mined.rules.training and source.marked(mined.rules.training))
+    return replace(mined, rules=rules), table, labels

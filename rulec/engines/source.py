@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from rulec.engines.urls import connect, dialect_of
 from rulec.rules.errors import RulecError
+from rulec.rules.model import Training
 
 if TYPE_CHECKING:
     from rulec.engines.relation import Relation
@@ -32,6 +34,23 @@ class Source:
     def dialect(self) -> str:
         """The target whose SQL this engine speaks."""
         return "spark" if is_spark_frame(self.data) else dialect_of(self.data)
+
+    def marked(self, training: Training) -> Training:
+        """Rows that stay in a database cannot be summed up, so they are also known by how they were asked for."""
+        return replace(training, digest="-".join([training.digest, *self._marks()]))
+
+    def overlaps(self, training: Training | None) -> bool:
+        """Whether this is the table that was mined, unless both times a `where` chose, and chose otherwise."""
+        mined, asked = training.digest.split("-")[1:] if training else [], self._marks()
+        return bool(mined) and all(a == b for a, b in zip(mined, asked, strict=False))
+
+    def _marks(self) -> list[str]:
+        from rulec.codegen.sql.dialect import table_parts
+
+        if self.table is None:
+            return []
+        texts = [table_parts(self.table)[-1], *filter(None, [self.where])]
+        return [sha256(ascii("".join(text.lower().split())).encode()).hexdigest()[:8] for text in texts]
 
     @contextmanager
     def open(self) -> Iterator["Relation"]:

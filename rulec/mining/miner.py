@@ -50,7 +50,7 @@ def mine(
     types = {**settings.types, **pinning.types(settings.keep)}
     usable, features = schema.declare(rows.table, types)
     schema.point_out_leaks(usable, rows.truth)
-    rows = replace(rows, table=usable, weights=_worth(rows.weights))
+    rows = replace(rows, table=usable, weights=figures.worth(rows.weights))
     empty = RuleList(features, labels, (), Rule((), labels[0]), positive, settings.name or "model")
 
     log.info("Searching for rules")
@@ -77,12 +77,6 @@ def _learn(pinned: RuleList, rows: Labelled, settings: Settings) -> Learned:
         learned.confusion,
         tuple((pinned.size + size, score) for size, score in learned.curve),
     )
-
-
-def _worth(weights: np.ndarray) -> np.ndarray:
-    """Scaled to add up to the number of equal rows that would tell as much (Kish)."""
-    weights = weights / weights.max()
-    return weights * (weights.sum() / np.square(weights).sum())
 
 
 def _training(rules: RuleList, table: Table, target: Column) -> Training:

@@ -50,10 +50,11 @@ def render(
     weights = np.where(truth >= 0, 1 if weights is None else weights, 0.0)
     if not weights.any():
         raise RulecError("a report needs rows with a label, but none counts. Check the target column.")
-    weights *= weights.sum() / np.square(weights).sum()  # to the number of equal rows that would tell as much
+    weights = figures.worth(weights)
     counts = figures.tally(rules, rules.first_match(read), truth, weights)
-    mined = curve or (scores and scores.source == "training") or _was_mined(rules, table, target)
-    given: Source = "training" if mined else "test"
+    given = training.source(rules, training.checksum_for(rules, table, target))
+    if curve or (scores and scores.source == "training"):
+        given = "training"
     if not (scores and scores.seal in (None, rules.fingerprint)):
         scores = rules.current_scores or figures.scored(rules, figures.confusion(rules, counts), given)
 
@@ -90,11 +91,3 @@ def render(
 
 def _same_answers(a: RuleList, b: RuleList) -> bool:
     return (a.fingerprint, a.probabilities) == (b.fingerprint, b.probabilities)
-
-
-def _was_mined(rules: RuleList, table: Table, target: Column) -> bool:
-    mined = rules.training
-    if not mined or not set(mined.columns) <= set(table.columns):
-        return False
-    total = training.checksum([table[name] for name in mined.columns], target)
-    return training.digest(total) == mined.digest

@@ -28,6 +28,15 @@ def label_indices(target: Column, labels: tuple[Label, ...]) -> np.ndarray:
     return indices
 
 
+def worth(weights: np.ndarray, rows: np.ndarray | float = 1.0) -> np.ndarray:
+    """`weights`, scaled to add up to the number of equal rows that would tell as much (Kish).
+
+    Where a weight is the total of a piece of a table, `rows` is what that piece is worth alone.
+    """
+    weights = weights / weights.max()  # so that no square overflows
+    return weights * (weights.sum() / (np.square(weights) / rows).sum())
+
+
 def tally(
     rules: RuleList, fired: np.ndarray, truth: np.ndarray, weights: np.ndarray | None = None
 ) -> np.ndarray:

@@ -5,7 +5,9 @@ from zlib import crc32
 
 import numpy as np
 
-from rulec.rules.columns import Column
+from rulec.rules.columns import Column, Table
+from rulec.rules.model import RuleList
+from rulec.rules.scores import Source
 
 MIX = np.uint64(0x9E3779B97F4A7C15)
 
@@ -20,8 +22,20 @@ def checksum(columns: Iterable[Column], target: Column) -> int:
 
 
 def digest(total: int) -> str:
-    """The text that `Training.digest` holds for a checksum."""
+    """The text that `Training.digest` starts with for a checksum."""
     return f"{total % 2**64:016x}"
+
+
+def checksum_for(rules: RuleList, table: Table, target: Column) -> int:
+    """The checksum of the columns by which `rules` know their table, or 0 if `table` lacks one."""
+    if not rules.training or not set(rules.training.columns) <= set(table.columns):
+        return 0
+    return checksum([table[name] for name in rules.training.columns], target)
+
+
+def source(rules: RuleList, total: int) -> Source:
+    """What to call the scores on a table with this checksum."""
+    return "training" if rules.training and rules.training.digest.startswith(digest(total)) else "test"
 
 
 def _words(column: Column) -> np.ndarray:

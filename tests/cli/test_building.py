@@ -7,11 +7,13 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from rulec import codegen, load
+from rulec import codegen, load, mine, save
 from rulec.cli.commands import rulec as commands
+from rulec.rules.figures import worth
 from rulec.rules.rulefile import is_edited
 from tests.support import PRESS, ROOT
 
@@ -150,4 +152,34 @@ def test_building_from_a_database(rulec):
         found = pd.read_sql(Path("again/model.sqlite.sql").read_text(), db)
     assert (found["prediction"] == found["state"]).mean() > 0.9
     assert "Training scores" in rulec(f"score out/rules.toml {data}").out
-    assert "Test scores" in rulec(f"score out/rules.toml {data} --where 'rpm > 1200'").out
+
+
+def test_a_mined_database_table_never_passes_for_new_rows(rulec):
+    def source(data):
+        return json.loads(rulec(f"score r.toml {data} --target state --json").out)["source"]
+
+    with closing(sqlite3.connect("plant.db")) as db:
+        for name in ("log", "later"):
+            pd.read_csv(f"{name}.csv").to_sql(name, db, index=False)
+    url = "sqlite:///plant.db"
+    save(mine(url, "state", table="log"), "r.toml")
+    for table in ("log", "main.LOG", "log --where 'rpm > 1200'"):
+        assert source(f"{url} --table {table}") == "training"
+    assert source(f"{url} --table later") == "test"
+
+    rulec(f"mine {url} --table log --where 'rpm > 1200' --target state -o r.toml")
+    picks = ("", "--where 'rpm>1200'", "--where 'rpm <= 1200'")
+    assert [source(f"{url} --table log {pick}") for pick in picks] == ["training", "training", "test"]
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1, 1e200])
+def test_weights_count_alike_in_any_unit(rulec, unit):
+    pd.read_csv("log.csv").assign(w=[unit, 3 * unit] * 200).to_csv("weighed.csv", index=False)
+    scores = json.loads(rulec("score press.toml weighed.csv --target state --weight w --json").out)
+    assert scores["rows"] == pytest.approx(800**2 / 2000, abs=0.02)
+
+
+def test_pieces_of_a_table_are_worth_what_the_whole_is():
+    weights = np.random.default_rng(0).exponential(size=100)
+    sizes = [(piece.sum(), worth(piece).sum()) for piece in np.split(weights, [3, 40])]
+    assert worth(*np.transpose(sizes)).sum() == pytest.approx(weights.sum() ** 2 / (weights**2).sum())

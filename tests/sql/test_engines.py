@@ -149,7 +149,7 @@ def test_an_enum_need_not_know_every_category(db):
     table = column(db, db.choose("ENUM('L', 'M')", postgres="grade"), ["'L'", "'M'"])
     rules = rules_for('x = ["L", "M", "H"]', "x in ['M', 'H']")
     assert fired(db, rules, table) == [0, 1]
-    assert engines.sample(db.source(table), rules)["x"].tolist() == ["L", "M"]
+    assert engines.sample(db.source(table), rules.features_read)["x"].tolist() == ["L", "M"]
 
 
 def test_every_awkward_name_and_text_survives(db):
