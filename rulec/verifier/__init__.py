@@ -1,7 +1,8 @@
 """Shows, by running them, that generated files give the evaluator's answers."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from rulec.rules.model import Label, RuleList
 from rulec.rules.scores import Scores
 from rulec.verifier import checks, plan
 from rulec.verifier.coverage import coverage, needless
-from rulec.verifier.storage import strangers
+from rulec.verifier.storage import distinct, strangers
 from rulec.verifier.verdict import Check, Coverage, Disagreement, Verdict
 
 __all__ = ["Check", "Coverage", "Disagreement", "Verdict", "verify"]
@@ -57,12 +58,18 @@ def verify(
     _check_floors(rules, floors, target)
     rows = None if data is None else _rows(rules, data)
     labels = None if target is None else _labels(rules, data, rows, target)
-    similarity = None if truth is None else _similarity(rules, truth, data)
+    similarity = matched = None
+    if truth is not None:
+        compared = _probes_of(truth, rules) if data is None else data
+        similarity = _similarity(rules, truth, compared)
+        matched = similarity(rules.first_match(rows or _rows(rules, compared)))
 
     subjects = plan.subjects(rules, files, on.split(",") if isinstance(on, str) else on, db)
     settings = {"db": db, "table": table, "prefix": prefix, "label": label}
     options = {name: str(value) for name, value in settings.items() if value is not None}
-    trials = checks.trials(rules, subjects, rows, labels, options)
+    trials = checks.trials(
+        rules, subjects, checks.Data(distinct(rows), labels, similarity) if rows else None, options
+    )
     results = checks.run_all(trials)
 
     scores = None
@@ -75,7 +82,7 @@ def verify(
         results,
         coverage(rules, {id(probes): probes for trial in trials for probes in trial.probes}.values()),
         scores,
-        similarity,
+        matched,
         tuple(_shortfalls(rules, scores, floors)),
         (*needless(rules), *(_data_notes(rules, rows, results) if rows else ())),
     )
@@ -140,14 +147,17 @@ def _data_notes(rules: RuleList, rows: Table, results: Sequence[Check]) -> Itera
         )
 
 
-def _similarity(rules: RuleList, truth: RuleList, data: Any) -> dict[str, float]:
-    """teex's metrics on `data` or, without any, on the true rules' own probes."""
+def _similarity(rules: RuleList, truth: RuleList, data: Any) -> Callable[[np.ndarray], dict[str, float]]:
+    """From the number of the rule that fired on each row of `data`, to teex's metrics."""
     from rulec.verifier.truth import truth_scores
 
-    if data is None:
-        declared = {feature.name: feature for feature in (*rules.features, *truth.features)}
-        wide = replace(truth, features=tuple(declared.values()))
-        data = construct(wide, "float64", {feature.name: () for feature in rules.features_read}).table
     with within("the true rules"):
         theirs = frames.as_table(data, rules.features, truth.features_read)
-    return truth_scores(rules, rules.first_match(_rows(rules, data)), truth, theirs)
+    return partial(truth_scores, rules, truth=truth, data=theirs)
+
+
+def _probes_of(truth: RuleList, rules: RuleList) -> Table:
+    """The true rules' own probes, with a value for each feature that `rules` read."""
+    declared = {feature.name: feature for feature in (*rules.features, *truth.features)}
+    wide = replace(truth, features=tuple(declared.values()))
+    return construct(wide, "float64", {feature.name: () for feature in rules.features_read}).table

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache
@@ -22,11 +22,21 @@ from rulec.verifier import runners
 from rulec.verifier.imported import imported
 from rulec.verifier.judge import Run, disagreement, predictions
 from rulec.verifier.plan import Subject
-from rulec.verifier.storage import Distinct, distinct, store
+from rulec.verifier.runners import Answers
+from rulec.verifier.storage import Distinct, store
 from rulec.verifier.suspects import Edits, edits
 from rulec.verifier.verdict import Check
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Data:
+    """The user's rows, and what to score the answers on them against."""
+
+    rows: Distinct
+    labels: np.ndarray | None  # the true label's index for each row, or -1
+    similarity: Callable[[np.ndarray], Mapping[str, float]] | None  # of the rules that fired to the true ones
 
 
 @dataclass(frozen=True)
@@ -36,20 +46,13 @@ class Trial:
     rules: RuleList
     subject: Subject
     probes: Sequence[Probes]  # one for each storage
-    data: Distinct | None
-    labels: np.ndarray | None  # the true label's index for each row of the data, or -1
+    data: Data | None
     options: Mapping[str, str]
 
 
 def trials(
-    rules: RuleList,
-    subjects: Sequence[Subject],
-    data: Table | None,
-    labels: np.ndarray | None,
-    options: Mapping[str, str],
+    rules: RuleList, subjects: Sequence[Subject], data: Data | None, options: Mapping[str, str]
 ) -> list[Trial]:
-    rows = None if data is None else distinct(data)
-
     @cache
     def probes(storage: str, changes: Edits) -> Probes:
         return construct(rules, storage, changes.suspects(storage))
@@ -57,7 +60,7 @@ def trials(
     def trial(subject: Subject) -> Trial:
         changes = edits(rules, subject.source, subject.profile)
         found = [probes(storage, changes) for storage in subject.profile.storage]
-        return Trial(rules, subject, found, rows, labels, options)
+        return Trial(rules, subject, found, data, options)
 
     log.info("Constructing probes")
     return list(map(trial, subjects))
@@ -101,7 +104,7 @@ def _judged(trial: Trial, check: Check) -> Check:
     if "float64" in by_storage and (texts := imported(rules, by_storage["float64"], profile)):
         inputs.append(texts)
     probes = len(inputs)
-    stored = data and store(rules, data, profile)
+    stored = data and store(rules, data.rows, profile)
     if stored and len(stored.table):
         inputs.append((_padded(stored.table, inputs[0][0]), None))
 
@@ -118,10 +121,10 @@ def _judged(trial: Trial, check: Check) -> Check:
     wrong = disagreement(rules, runs + found, outcome.probability_scale, selects)
     problems = [*([str(wrong)] if wrong else []), *map(printable, stored.problems if stored else ())]
     if data and stored and runs[probes:]:
-        check = replace(check, data_rows=int(np.bincount(data.inverse)[stored.held][runs[-1].answered].sum()))
-        predicted = predictions(rules, runs[-1].answers, selects)
-        if trial.labels is not None and predicted is not None and check.data_rows == len(trial.labels):
-            check = replace(check, scores=confusion_scores(rules, trial.labels, predicted[data.inverse]))
+        repeats = np.bincount(data.rows.inverse)
+        check = replace(check, data_rows=int(repeats[stored.held][runs[-1].answered].sum()))
+        if check.data_rows == repeats.sum():
+            check = _scored(check, rules, data, runs[-1].answers, selects)
     return replace(
         check,
         status="failed" if problems else "passed",
@@ -132,6 +135,16 @@ def _judged(trial: Trial, check: Check) -> Check:
         table_rows=sum(len(run.table) for run in found),
         costs=outcome.costs,
     )
+
+
+def _scored(check: Check, rules: RuleList, data: Data, answers: Answers, selects: int | None) -> Check:
+    """With the scores of the file's own output, which has an answer for each distinct row of the data."""
+    predicted, fired, inverse = predictions(rules, answers, selects), answers.rule, data.rows.inverse
+    if data.labels is not None and predicted is not None:
+        check = replace(check, scores=confusion_scores(rules, data.labels, predicted[inverse]))
+    if data.similarity and fired is not None and ((fired >= 0) & (fired < len(rules.outcomes))).all():
+        check = replace(check, truth=data.similarity(fired[inverse]))
+    return check
 
 
 def _padded(table: Table, probes: Table) -> Table:

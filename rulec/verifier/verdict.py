@@ -56,6 +56,7 @@ class Check:
     table_rows: int = 0  # read from the user's own database table
     costs: Mapping[str, float] = field(default_factory=dict)
     scores: Scores | None = None  # of this file's own output on the labelled rows
+    truth: Mapping[str, float] | None = None  # how well the rules that it fired there match the true ones
 
     @property
     def rows(self) -> int:
@@ -67,7 +68,8 @@ class Check:
         facts += [_count(self.table_rows, "row") + " of the table"] if self.table_rows else []
         facts += [f"{round(cost, 1):,} {name.replace('_', ' ')}" for name, cost in self.costs.items()]
         head = f"{self.file} on {self.platform}: {self.status}" + (f" ({', '.join(facts)})" if facts else "")
-        return "\n  ".join([printable(head), *(self.problem or "").splitlines()])
+        truth = [f"against the true rules: {_figures(self.truth)}"] if self.truth else []
+        return "\n  ".join([printable(head), *truth, *(self.problem or "").splitlines()])
 
 
 @dataclass(frozen=True)
@@ -97,7 +99,7 @@ class Verdict:
     checks: tuple[Check, ...]
     coverage: Coverage
     scores: Scores | None = None  # the evaluator's, on the labelled rows
-    truth: Mapping[str, float] | None = None  # how well the rules that fired match the true ones
+    truth: Mapping[str, float] | None = None  # how well the evaluator's rules match the true ones
     problems: tuple[str, ...] = ()  # floors that were not reached
     notes: tuple[str, ...] = ()  # worth reading, but no reason to fail
 
@@ -129,7 +131,7 @@ class Verdict:
         if self.scores:
             lines.append(f"On {self.scores.rows:,.0f} labelled rows: {_figures(self._values(self.scores))}.")
         if self.truth:
-            lines.append(f"Against the true rules: {_figures(self.truth)}.")
+            lines.append(f"The evaluator against the true rules: {_figures(self.truth)}.")
         return "\n".join([*lines, *self.problems, self.summary])
 
     def __repr__(self) -> str:
@@ -143,9 +145,13 @@ class Verdict:
                 return None
             return {**self._values(found), "confusion": [list(row) for row in found.confusion]}
 
+        def truth(found: Mapping[str, float] | None) -> dict[str, float | None] | None:
+            return {name: None if math.isnan(v) else v for name, v in found.items()} if found else None
+
         def check(one: Check) -> dict[str, Any]:
             wrong = one.disagreement and one.disagreement.as_dict()
-            return asdict(one) | {"rows": one.rows, "disagreement": wrong, "scores": scores(one.scores)}
+            figures = {"rows": one.rows, "scores": scores(one.scores), "truth": truth(one.truth)}
+            return asdict(one) | figures | {"disagreement": wrong}
 
         return {
             "passed": self.passed,
@@ -153,7 +159,7 @@ class Verdict:
             "coverage": asdict(self.coverage) | {"unsettled": list(self.coverage.unsettled)},
             "labels": list(self.rules.labels),
             "scores": scores(self.scores),
-            "truth": self.truth and {name: None if math.isnan(v) else v for name, v in self.truth.items()},
+            "truth": truth(self.truth),
             "problems": list(self.problems),
             "notes": list(self.notes),
         }

@@ -31,6 +31,7 @@ def test_verifying_against_a_saved_truth_gives_the_same_scores(tmp_path):
     verdict = rulec.verify(SHALLOW.rule_list_, on=["python", "sqlite"], data=DATA.X, truth=truth)
     assert verdict.passed
     assert verdict.truth == pytest.approx(EXPECTED)
+    assert [check.truth for check in verdict.checks] == [verdict.truth] * 2
 
 
 def test_sets_count_as_read_and_the_default_as_empty():

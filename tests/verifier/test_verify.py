@@ -252,6 +252,18 @@ def test_true_rules_are_compared_with_or_without_data():
     assert rulec.verify(PRESS, on="sqlite", truth=other).truth["fscore"] < 1
 
 
+def test_the_rule_that_each_file_fires_is_scored_against_the_truth():
+    files = {name: rulec.compile(PRESS, target) for target, name in NAMES.items()}
+    files["wrong.py"] = files["press.py"].replace("        return 1\n", "        return 2\n")
+    files["filter.sql"] = rulec.compile(PRESS, "sqlite", form="filter")
+    truth = replace(PRESS, rules=PRESS.rules[:1])
+    verdict = rulec.verify(PRESS, files, data=[ROW, ROW, ROW | {"Torque [Nm]": 25, "wear": 300}], truth=truth)
+    *right, wrong, selection = (check["truth"] for check in verdict.as_dict()["checks"])
+    assert right == [verdict.truth] * 3 and verdict.truth["rec"] == 2 / 3
+    assert wrong["rec"] == pytest.approx(2 / 9) and selection is None
+    assert str(verdict).count("against the true rules") == 5
+
+
 def test_what_never_matters_is_named():
     rpm = [comparison("rpm", *test) for test in ((">", 5), (">", 7), ("<", 70000), ("==", 3))]
     verdict = rulec.verify(listed(PRESS.features, rpm[:1], rpm[1:2], rpm[2:]), on="sqlite")
