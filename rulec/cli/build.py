@@ -156,5 +156,5 @@ def _point_out_leftovers(folder: Path, names: set[str], current: set[Path]) -> N
 def _show(found: Found, verdict: verifier.Verdict) -> None:
     mine.show(found)
     views.section("Verification")
-    lines = "\n".join([*map(str, verdict.checks), *verdict.notes]).splitlines()
+    lines = "\n".join([*map(str, verdict.checks), *verdict.notes, verdict.coverage.gap or ""]).splitlines()
     terminal.say("\n".join(f"  {line}" for line in lines))

@@ -13,6 +13,7 @@ from rich.text import Text
 
 from rulec.cli import terminal
 from rulec.rules import display
+from rulec.rules.display import counted
 from rulec.rules.model import RuleList
 from rulec.rules.scores import Scores
 
@@ -26,10 +27,6 @@ ROWS = {
     "training": "Training scores, on the {} rows that were mined; expect lower ones on new rows",
     "test": "Test scores, on {} rows",
 }
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def section(title: str) -> None:

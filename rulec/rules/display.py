@@ -22,6 +22,10 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def lines(rules: "RuleList") -> list[Line]:
     """The rules in order, and the default last."""
     stale = set(rules.stale)

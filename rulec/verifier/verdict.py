@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 from rulec.rules.columns import Row
-from rulec.rules.display import printable
+from rulec.rules.display import counted, printable
 from rulec.rules.model import RuleList
 from rulec.rules.rowtext import row_json, row_text
 from rulec.rules.scores import Scores
@@ -28,7 +28,7 @@ class Disagreement:
     def __str__(self) -> str:
         return "\n".join(
             [
-                f"{self.fault} ({_count(self.rows, 'wrong answer')})",
+                f"{self.fault} ({counted(self.rows, 'wrong answer')})",
                 f"row:      {row_text(self.row)}",
                 f"expected: {row_text(self.expected)}",
                 f"actual:   {row_text(self.actual)}",
@@ -63,9 +63,9 @@ class Check:
         return self.probe_rows + self.data_rows + self.table_rows
 
     def __str__(self) -> str:
-        facts = [self.ran_on, _count(self.probe_rows, "probe")] if self.ran_on else []
-        facts += [_count(self.data_rows, "data row")] if self.data_rows else []
-        facts += [_count(self.table_rows, "row") + " of the table"] if self.table_rows else []
+        facts = [self.ran_on, counted(self.probe_rows, "probe")] if self.ran_on else []
+        facts += [counted(self.data_rows, "data row")] if self.data_rows else []
+        facts += [counted(self.table_rows, "row") + " of the table"] if self.table_rows else []
         facts += [f"{round(cost, 1):,} {name.replace('_', ' ')}" for name, cost in self.costs.items()]
         head = f"{self.file} on {self.platform}: {self.status}" + (f" ({', '.join(facts)})" if facts else "")
         truth = [f"against the true rules: {_figures(self.truth)}"] if self.truth else []
@@ -82,15 +82,19 @@ class Coverage:
     conditions_decisive: int  # those that alone kept their rule from firing on some probe
     unsettled: tuple[int, ...]  # rules at which the search for probes reached its limit
 
+    @property
+    def gap(self) -> str | None:
+        """What the probes may have missed, if anything."""
+        if not self.unsettled:
+            return None
+        rules = counted(len(self.unsettled), "rule")
+        return f"Coverage is incomplete: the search for probes reached its limit at {rules}, so faults may hide there."
+
     def __str__(self) -> str:
-        text = (
+        return (
             f"The probes reach {self.rules_reached:,} of {self.rules:,} rules, counting the default, and "
             f"isolate {self.conditions_decisive:,} of {self.conditions:,} conditions."
         )
-        if self.unsettled:
-            rules = _count(len(self.unsettled), "rule")
-            text += f" The search reached its limit at {rules}, so faults may hide there."
-        return text
 
 
 @dataclass(frozen=True)
@@ -118,13 +122,14 @@ class Verdict:
 
     @property
     def summary(self) -> str:
-        """The verdict in one sentence."""
+        """The verdict in one line."""
+        gap = f" {self.coverage.gap}" if self.coverage.gap else ""
         if self.passed:
-            return f"Passed: no disagreement in {_count(len(self.checks), 'check')}."
+            return f"Passed: no disagreement in {counted(len(self.checks), 'check')}.{gap}"
         statuses = [check.status for check in self.checks]
         parts = [f"{statuses.count(status)} {status}" for status in dict.fromkeys(statuses)]
-        missed = f"; {_count(len(self.problems), 'floor')} not reached" if self.problems else ""
-        return f"{'Failed' if self.failed else 'Not verified'}: {', '.join(parts)}{missed}."
+        missed = f"; {counted(len(self.problems), 'floor')} not reached" if self.problems else ""
+        return f"{'Failed' if self.failed else 'Not verified'}: {', '.join(parts)}{missed}.{gap}"
 
     def __str__(self) -> str:
         lines = [*map(str, self.checks), str(self.coverage), *self.notes]
@@ -153,10 +158,12 @@ class Verdict:
             figures = {"rows": one.rows, "scores": scores(one.scores), "truth": truth(one.truth)}
             return asdict(one) | figures | {"disagreement": wrong}
 
+        unsettled = list(self.coverage.unsettled)
         return {
             "passed": self.passed,
+            "summary": self.summary,
             "checks": [check(one) for one in self.checks],
-            "coverage": asdict(self.coverage) | {"unsettled": list(self.coverage.unsettled)},
+            "coverage": asdict(self.coverage) | {"unsettled": unsettled, "complete": not unsettled},
             "labels": list(self.rules.labels),
             "scores": scores(self.scores),
             "truth": truth(self.truth),
@@ -170,7 +177,3 @@ class Verdict:
 
 def _figures(values: Mapping[str, float]) -> str:
     return ", ".join(f"{name} {value:.4f}" for name, value in values.items())
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

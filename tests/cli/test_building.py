@@ -183,3 +183,15 @@ def test_pieces_of_a_table_are_worth_what_the_whole_is():
     weights = np.random.default_rng(0).exponential(size=100)
     sizes = [(piece.sum(), worth(piece).sum()) for piece in np.split(weights, [3, 40])]
     assert worth(*np.transpose(sizes)).sum() == pytest.approx(weights.sum() ** 2 / (weights**2).sum())
+
+
+def test_a_search_that_reaches_its_limit_is_plain_everywhere(rulec, monkeypatch):
+    def said():
+        verdict = json.loads(rulec("verify press.toml --on python --json").out)
+        texts = [rulec("verify press.toml --on python").out.splitlines()[-1], verdict["summary"]]
+        texts += [rulec(f"{GIVEN} press.toml -o out").out, Path("out/report.html").read_text("utf-8")]
+        return {"Coverage is incomplete" in text for text in texts} | {not verdict["coverage"]["complete"]}
+
+    assert said() == {False}
+    monkeypatch.setattr("rulec.rules.grid.probing.STEPS", 1)
+    assert said() == {True}
