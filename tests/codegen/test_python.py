@@ -18,6 +18,7 @@ import pytest
 
 import rulec
 from rulec.codegen import profiles
+from rulec.rules import grid
 from rulec.rules.columns import Column, Table
 from rulec.rules.features import Feature
 from rulec.rules.model import Rule, RuleList
@@ -94,7 +95,12 @@ def test_the_commands_in_the_manual_succeed(tmp_path):
 def test_random_lists_agree_with_the_evaluator(profile, execute):
     for seed in range(40):
         rules = draw.rule_list(seed)
-        tables = [draw.table(rules, seed, 100, storage=storage) for storage in profile.storage]
+        tables = [
+            grid.probes(rules, storage)
+            if storage == "object"
+            else draw.table(rules, seed, 100, storage=storage)
+            for storage in profile.storage
+        ]
         assert_agrees(rules, tables, execute(rules, tables, profile))
 
 

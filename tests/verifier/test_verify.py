@@ -238,6 +238,19 @@ def test_scores_come_from_each_target_and_equal_scikit_learns():
     assert wrong["recall"] < verdict["scores"]["recall"] and not verdict["passed"]
 
 
+@pytest.mark.parametrize("platform", ["python", "micropython"])
+def test_python_is_probed_with_integers_past_64_bits(platform):
+    if platform == "micropython":
+        program(platform)
+    rules = listed([Feature("n", "float64")], (comparison("n", ">", 2.0**70),))
+    source = rulec.compile(rules, "python")
+    assert rulec.verify(rules, {"right.py": source}, on=platform, data=[{"n": 2**70 + 1}, {"n": 0.5}]).passed
+    [wrong] = rulec.verify(
+        rules, {"wrong.py": source.replace("if n >", "if n and float(n) >")}, on=platform
+    ).checks
+    assert wrong.disagreement.row == {"n": 2**70 + 1}
+
+
 def test_floors_make_a_gate():
     data = {"data": [ROW] * 5, "target": ["fail", "fail", "fail", "ok", None], "on": "sqlite"}
     assert rulec.verify(PRESS, **data, min_precision=0.75, min_recall=1).passed

@@ -58,9 +58,13 @@ def _interpreter(profile: Profile) -> Path:
     return Path(found).absolute()
 
 
-def _send(column: Column, path: Path) -> list[Any] | str:
-    """A column's values for JSON or, if they are floats, the name of a file that holds their bytes."""
-    if column.values.dtype.kind != "f":
-        return column.tolist()
-    column.values.astype(np.float64).tofile(path)
-    return path.name
+def _send(column: Column, path: Path) -> dict[str, Any]:
+    """A column for JSON. Each float leaves a gap there, and its bytes go in the file at `path`."""
+    if column.values.dtype.kind == "f":
+        cells, floats = [None] * len(column), column.values
+    else:
+        values = column.tolist()
+        cells = [None if isinstance(value, float) else value for value in values]
+        floats = np.array([value for value, cell in zip(values, cells, strict=True) if cell is None], float)
+    floats.astype(np.float64).tofile(path)
+    return {"cells": cells, "floats": path.name}
