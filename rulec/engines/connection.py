@@ -8,6 +8,8 @@ from importlib import import_module
 from threading import Event, Thread
 from typing import Any, ClassVar
 
+import numpy as np
+
 from rulec.codegen import profiles
 from rulec.codegen.sql.dialect import Dialect
 from rulec.rules.columns import Column, Table
@@ -63,9 +65,9 @@ class Connection(ABC):
         """A float32 column, in a form that reaches Python unrounded."""
         return column
 
-    def holds(self, value: Any) -> bool:
-        """Whether a column can store this built-in value."""
-        return True
+    def holds(self, column: Column) -> np.ndarray:
+        """Which of these values a table can store."""
+        return np.ones(len(column), bool)
 
     def rejection(self, error: object) -> Rejected:
         lines = str(error).strip().splitlines() or [""]

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from time import monotonic
 from typing import Any, ClassVar
 
+import numpy as np
+
 from rulec.engines.arrow import as_array
 from rulec.engines.connection import HASHES, Connection, Rejected, Unreachable, library, overdue, stored_type
 from rulec.rules.columns import Column, Table
@@ -135,8 +137,10 @@ class Postgres(Server):
     def hash(self, values: Sequence[str], seed: int) -> str:
         return f"(hashtextextended(CAST(ROW({', '.join(values)}) AS text), {seed}) & {HASHES - 1})"
 
-    def holds(self, value: Any) -> bool:
-        return not (isinstance(value, str) and "\0" in value)
+    def holds(self, column: Column) -> np.ndarray:
+        if column.categories is None:
+            return super().holds(column)
+        return np.array([*("\0" not in str(value) for value in column.categories), True])[column.values]
 
     def _values(self, column: Column) -> list[Any]:
         return as_array(column).to_pylist()
@@ -177,8 +181,8 @@ class MySQL(Server):
     def widened(self, column: str) -> str:
         return f"CAST({column} AS DOUBLE)"
 
-    def holds(self, value: Any) -> bool:
-        return not (isinstance(value, float) and math.isinf(value))
+    def holds(self, column: Column) -> np.ndarray:
+        return ~np.isinf(column.values)
 
     def _read(self, cursor: Any, query: str, seconds: float | None) -> None:
         if seconds and self.version.startswith("MariaDB"):

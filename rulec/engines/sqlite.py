@@ -8,8 +8,10 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rulec.engines.connection import HASHES, Connection, Unreachable, stored_type, time_limit
-from rulec.rules.columns import Table
+from rulec.rules.columns import Column, Table
 
 TYPES = {"text": "TEXT", "float32": "REAL", "float64": "REAL"}
 MOST_ARGUMENTS = 100
@@ -55,8 +57,8 @@ class SQLite(Connection):
             mixed = f"rulec_hash({mixed}, {', '.join(values[start : start + MOST_ARGUMENTS])})"
         return mixed
 
-    def holds(self, value: Any) -> bool:
-        return not isinstance(value, int) or value < 2**63
+    def holds(self, column: Column) -> np.ndarray:
+        return column.values < 2**63 if column.values.dtype == np.uint64 else super().holds(column)
 
     def close(self) -> None:
         self._db.close()

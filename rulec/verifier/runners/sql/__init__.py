@@ -43,7 +43,7 @@ def _on_probes(job: Job, statement: Statement, connection: Connection, probes: T
     columns = _nameable(job, probes, connection.dialect)
     ran = np.ones(len(probes), bool)
     for column in columns.values():
-        ran &= _storable(column, connection)
+        ran &= connection.holds(column)
     ids, name = np.flatnonzero(ran), f"rulec_{uuid4().hex}"
     partly = None if ran.all() else ran
     connection.load(name, Table({**columns, ROW: Column(np.arange(len(probes)))}, len(probes)).take(ids))
@@ -52,11 +52,11 @@ def _on_probes(job: Job, statement: Statement, connection: Connection, probes: T
         return connection.rows(f"{query} LIMIT {len(ids) + 1}", _seconds(job, len(ids)))
 
     if statement.is_filter:
-        inside, outside = np.zeros((2, len(probes)), bool)
-        for mask, word in ((inside, ""), (outside, "NOT")):
-            mask[[row for (row,) in ask(f"SELECT {ROW} FROM {name} WHERE {word} {statement.over(name)}")]] = (
-                True
-            )
+        query = f"SELECT {ROW} FROM {name} WHERE"
+        inside, outside = (
+            np.isin(np.arange(len(probes)), ask(f"{query} {word} {statement.over(name)}"))
+            for word in ("", "NOT")
+        )
         return Answers(selected=np.where(inside != outside, inside, -1), ran=partly)
 
     result = f"{statement.over(name)} AS result"
@@ -99,13 +99,6 @@ def _nameable(job: Job, probes: Table, dialect: Dialect) -> dict[str, Column]:
     for name in filter(dialect.can_name, probes.columns):
         kept.setdefault(dialect.fold(name), name)
     return {name: probes[name] for name in kept.values()}
-
-
-def _storable(column: Column, connection: Connection) -> np.ndarray:
-    if column.categories is not None:
-        return np.array([*map(connection.holds, column.categories), True])[column.values]
-    distinct, positions = np.unique(column.values, return_inverse=True)
-    return np.array([*map(connection.holds, distinct.tolist())], bool)[positions]
 
 
 def _outputs(job: Job, connection: Connection, result: str, inputs: Sequence[str]) -> str:
