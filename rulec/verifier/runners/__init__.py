@@ -48,7 +48,7 @@ class Answers:
     label: np.ndarray | None = None  # indices into the labels; -1 for anything else
     probability: np.ndarray | None = None
     selected: np.ndarray | None = None  # of a filter: 1, 0, or -1 for NULL
-    ran: np.ndarray | None = None  # if set, false for rows that the platform cannot store, which have no answer
+    ran: np.ndarray | None = None  # if set, false for rows that the platform cannot store
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,8 @@ def run(job: Job) -> Outcome:
 
 def execute(
     command: Sequence[str | Path], what: str, *, folder: Path, seconds: float, stdin: bytes = b""
-) -> bytes:
-    """The standard output of a program. `what` names it if it fails or does not finish."""
+) -> subprocess.CompletedProcess[bytes]:
+    """Run a program that must succeed. `what` names it if it fails or does not finish."""
     try:
         done = subprocess.run(command, input=stdin, capture_output=True, cwd=folder, timeout=seconds)
     except subprocess.TimeoutExpired:
@@ -75,4 +75,4 @@ def execute(
     if done.returncode:
         cause = done.stderr.decode(errors="replace").replace(f"{folder}/", "").strip()[-2000:]
         raise Failed(f"{what} ended with status {done.returncode}: {cause}")
-    return done.stdout
+    return done

@@ -5,13 +5,12 @@ The chip has little RAM, so rows travel in the flash that the program leaves fre
 
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from rulec.verifier.runners import Failed, Job, Outcome
+from rulec.verifier.runners import Failed, Job, Outcome, execute
 from rulec.verifier.runners.c.harness import OUTPUTS, SOURCE, prepare
 from rulec.verifier.runners.c.images import Image, costs, link
 from rulec.verifier.runners.c.toolchain import absent, find_compiler, require_modules
@@ -49,9 +48,8 @@ def run(job: Job) -> Outcome:
         if len(sent) != len(rows) + 1:
             raise Failed("the compiled header crashed or restarted the chip")
         harness.require_claims(int(sent["answers"][0, 0]))
-        sent["cycles"] -= (
-            sent["cycles"][0] - RETURN_CYCLES
-        )  # the first line is of a function that only returns
+        # The first line is of a function that only returns.
+        sent["cycles"] -= sent["cycles"][0] - RETURN_CYCLES
         lines.append(sent[1:])
     found = np.concatenate(lines)
 
@@ -74,16 +72,7 @@ def _simulate(job: Job, flash: bytes) -> np.ndarray:
     """The lines that the chip sends."""
     (job.folder / "flash.hex").write_text("".join(_intel_hex(flash)))
     command = ["simavr", "-m", job.profile.settings["cpu"], "-f", "16000000", "flash.hex"]
-    try:
-        done = subprocess.run(command, capture_output=True, cwd=job.folder, timeout=SECONDS)
-    except subprocess.TimeoutExpired:
-        raise Failed(
-            f"the compiled header did not finish in {SECONDS} s; it may loop or have crashed"
-        ) from None
-    if done.returncode:
-        raise Failed(
-            f"simavr ended with status {done.returncode}: {done.stderr.decode(errors='replace')[-300:]}"
-        )
+    done = execute(command, "the compiled header, in simavr,", folder=job.folder, seconds=SECONDS)
     sent = re.findall(b":([a-p]{%d})" % (2 * LINE.itemsize), done.stdout + done.stderr)
     return np.frombuffer(bytearray.fromhex(b"".join(sent).translate(AS_HEX).decode()), LINE)
 

@@ -12,7 +12,7 @@ def run(job: Job) -> Outcome:
     seconds = 10 + len(harness.rows) * (100 + job.rules.size) / 1e7
     output = execute(
         [program], "the compiled header", folder=job.folder, seconds=seconds, stdin=harness.rows.tobytes()
-    )
+    ).stdout
     outcome = harness.outcome(output[4:], compiler.version)
     harness.require_claims(int.from_bytes(output[:4], "little"))
     return outcome

@@ -47,7 +47,7 @@ def find_compiler(profile: Profile, folder: Path) -> Compiler:
         if program := _locate(name):
             command = (*program, *options, *profile.settings["flags"])
             banner = execute([*program, *options, "--version"], name, folder=folder, seconds=SECONDS)
-            version = banner.decode(errors="replace").partition("\n")[0].strip()
+            version = banner.stdout.decode(errors="replace").partition("\n")[0].strip()
             return Compiler(command, f"zig's {version}" if name == "zig" else version, folder)
     tried = ", ".join(command[0] for command in profile.settings["compilers"])
     raise absent(f"no C compiler was found (tried {tried})", profile)
