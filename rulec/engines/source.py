@@ -36,11 +36,11 @@ class Source:
         return "spark" if is_spark_frame(self.data) else dialect_of(self.data)
 
     def marked(self, training: Training) -> Training:
-        """Rows that stay in a database cannot be summed up, so they are also known by how they were asked for."""
+        """Rows that stay in a database have no checksum, so the table's name and `where` are added."""
         return replace(training, digest="-".join([training.digest, *self._marks()]))
 
     def overlaps(self, training: Training | None) -> bool:
-        """Whether this is the table that was mined, unless both times a `where` chose, and chose otherwise."""
+        """Whether this is the table that was mined, unless each time had a `where` of its own."""
         mined, asked = training.digest.split("-")[1:] if training else [], self._marks()
         return bool(mined) and all(a == b for a, b in zip(mined, asked, strict=False))
 

@@ -16,7 +16,7 @@ from rulec.rules.columns import Column, Table
 from rulec.rules.display import printable
 from rulec.rules.errors import RulecError
 from rulec.rules.model import RuleList
-from rulec.rules.scores import Scores, Source
+from rulec.rules.scores import Scores
 
 if TYPE_CHECKING:
     from rulec.verifier.verdict import Verdict
