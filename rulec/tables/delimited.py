@@ -1,7 +1,7 @@
 """Delimited text, a block at a time.
 
-Arrow splits a block in which each line is one ordinary row. Any other block goes through Python's slower
-`csv`, which can say on which line something is wrong. Both give the same cells.
+Arrow splits a block of ordinary rows and blank lines. Any other block goes through Python's slower `csv`,
+which can say on which line something is wrong. Both give the same cells.
 """
 
 import io
@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 
 BLOCK = 1 << 21  # characters
 HEAD = 200  # lines
+CELL_LINES = 100  # how far a block grows to take in the end of a quoted cell
+LF, CR, QUOTE = b'\n\r"'
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Delimited:
 
     def __init__(self, text: TextIO, options: ReadOptions) -> None:
         head = list(islice(text, HEAD + (options.header or 0)))
+        head[:1] = [line.removeprefix("\ufeff") for line in head[:1]]
         self.layout: Layout = find_layout(head, options)
         self.names = self.layout.names
         self._text, self._skip = text, set(options.skip)
@@ -51,35 +54,66 @@ class Delimited:
 
     def blocks(self, wanted: Sequence[int], keep_blank: bool) -> Iterator[Block]:
         """One block or more. `keep_blank` makes a row of bare separators a row of missing values."""
-        last = ""
-        text = self._unread + self._text.read(BLOCK) + self._text.readline()
-        while True:
-            text += "" if text.endswith(("\n", "\r")) else "\n"
-            yield self._quickly(text, wanted) or self._carefully(text, wanted, keep_blank)
-            last = text[-2000:]
-            if not (text := self._text.read(BLOCK) + self._text.readline()):
-                break
+        text = self._next_text(self._unread) or "\n"
+        while text:
+            yield self._quickly(text, wanted, keep_blank) or self._carefully(text, wanted, keep_blank)
+            last, text = text[-2000:], self._next_text()
         if totals := re.search(r"(?i)\n[^\w\n]*((grand )?totals?|sum)\b.*(\n\W*)?$", last):
             line = self._line - last.count("\n", totals.start() + 1) + 1
             if line not in self._skip:
                 log.warning(f"Line {line} looks like a row of totals, but is read as data (see --skip).")
 
-    def _quickly(self, text: str, wanted: Sequence[int]) -> Block | None:
-        layout, data = self.layout, text.encode()
-        octets = np.frombuffer(data, np.uint8)
-        starts = np.flatnonzero(octets[:-1] == ord("\n")) + 1
-        lines = range(self._line + 1, self._line + 2 + len(starts))
-        if any(line in lines for line in self._skip) or self._is_unusual(
-            text, {data[0], *octets[starts].tobytes()}
-        ):
+    def _next_text(self, start: str = "") -> str:
+        """About a block of whole lines, and nothing at the end of the file."""
+        parts = [start, self._text.read(BLOCK), self._text.readline()]
+        quotes = sum(part.count('"') for part in parts if '"' in part)
+        while quotes % 2 and len(parts) < CELL_LINES:
+            parts.append(self._text.readline())
+            quotes += parts[-1].count('"')
+        text = "".join(parts)
+        return text + "\n" if text and not text.endswith(("\n", "\r")) else text
+
+    def _quickly(self, text: str, wanted: Sequence[int], keep_blank: bool) -> Block | None:
+        separator, first = self.layout.separator, self._line + 1
+        octets, starts = _lines(text)
+        count, initials = len(starts), set(octets[starts].tobytes())
+        if any(first <= line < first + count for line in self._skip) or self._is_unusual(text, initials):
             return None
+        spacers = 0
+        if not keep_blank and self._may_be_padded(initials):
+            # Emptied, they keep their place in the count of lines, and Arrow passes over them.
+            text, spacers = re.subn(rf"\n[{re.escape(separator)}{PADDING}]++(?=\r?\n)", "\n", "\n" + text)
+            octets, starts = _lines(text[1:]) if spacers else (octets, starts)
+        rows = ~np.isin(octets[starts], (LF, CR))
+        if len(self.names) == 1 and keep_blank and not rows.all():
+            return None
+        if (table := self._split(octets, wanted, quoted='"' in text)) is None:
+            return None
+        last_row = octets[starts[rows].max(initial=0) :]
+        if len(table) != rows.sum() or _paired_quotes(last_row, separator) is None:
+            # Some cell runs over lines, and what looked like a spacer may have been one of them.
+            if spacers or (quotes := _paired_quotes(octets, separator)) is None:
+                return None
+            rows &= np.searchsorted(quotes, starts) % 2 == 0
+            if len(table) != rows.sum():
+                return None
+        self._line += count
+        return Block({at: arrow.joined(table[str(at)]) for at in wanted}, first + np.flatnonzero(rows))
+
+    def _split(self, octets: np.ndarray, wanted: Sequence[int], quoted: bool) -> pa.Table | None:
+        """The cells, unless some row has too few or too many."""
+        layout = self.layout
         spare = range(len(layout.names), layout.width)
         included = [str(at) for at in (*wanted, *spare)] or ["0"]
         try:
             table = pa.csv.read_csv(
-                pa.py_buffer(data),
-                pa.csv.ReadOptions(column_names=list(map(str, range(layout.width))), block_size=BLOCK // 4),
-                pa.csv.ParseOptions(delimiter=layout.separator, newlines_in_values='"' in text),
+                pa.py_buffer(octets),
+                pa.csv.ReadOptions(
+                    column_names=list(map(str, range(layout.width))),
+                    block_size=len(octets) + 1,  # in one piece, which spares joining them
+                    use_threads=False,
+                ),
+                pa.csv.ParseOptions(delimiter=layout.separator, newlines_in_values=quoted),
                 pa.csv.ConvertOptions(
                     include_columns=included,
                     column_types=dict.fromkeys(included, pa.string()),
@@ -88,26 +122,25 @@ class Delimited:
             )
         except pa.ArrowInvalid:
             return None
-        if len(table) != len(lines) or any(table[str(at)].unique().to_pylist() != [""] for at in spare):
-            return None
-        self._line += len(lines)
-        return Block({at: arrow.joined(table[str(at)]) for at in wanted}, np.arange(lines.start, lines.stop))
+        return None if any(table[str(at)].unique().to_pylist() != [""] for at in spare) else table
+
+    def _may_be_padded(self, initials: set[int]) -> bool:
+        """Searching the text takes nearly as long as splitting it, so this rules out most searches."""
+        return not initials.isdisjoint(f'{self.layout.separator}{PADDING}"'.encode())
 
     def _is_unusual(self, text: str, initials: set[int]) -> bool:
         """Whether Arrow might take the text without complaint, yet wrongly. `initials` begin its lines."""
-        separator, header = self.layout.separator, self._header_text
-        if separator == " " or self._gaps:
+        separator, header = re.escape(self.layout.separator), self._header_text
+        if self.layout.separator == " " or self._gaps:
             return True
-        # Searching the text takes nearly as long as splitting it, so the initials rule out most searches.
-        padded = not initials.isdisjoint(f'{separator}{PADDING}"\r\n'.encode())
-        if padded and re.search(rf'\n[{re.escape(separator)}{PADDING}"]*+[\r\n]', "\n" + text):
-            return True
+        padded = self._may_be_padded(initials)
         if header and (padded or header.encode()[0] in initials) and header in text:
             return True
         if '"' not in text:
             return False
-        ends_open = text.count('"', text.rfind("\n", 0, -1) + 1) % 2 == 1
-        return ends_open or (' "' in text and bool(re.search(rf'[\n{re.escape(separator)}] +"', "\n" + text)))
+        if padded and re.search(rf'\n[{separator}{PADDING}]*+"[{separator}{PADDING}"]++[\r\n]', "\n" + text):
+            return True  # perhaps a blank row
+        return bool(' "' in text and re.search(rf'[\n{separator}] +"', "\n" + text))
 
     def _carefully(self, text: str, wanted: Sequence[int], keep_blank: bool) -> Block:
         lines = io.StringIO(text, newline="").readlines()
@@ -149,3 +182,17 @@ class Delimited:
             )
         rows, self._gaps = [*self._gaps, row], []
         return rows
+
+
+def _lines(text: str) -> tuple[np.ndarray, np.ndarray]:
+    """The text's bytes, and where each line starts in them."""
+    octets = np.frombuffer(text.encode(), np.uint8)
+    return octets, np.append(0, np.flatnonzero(octets[:-1] == LF) + 1)
+
+
+def _paired_quotes(octets: np.ndarray, separator: str) -> np.ndarray | None:
+    """Where the quotes are, if each opens a cell, closes one or is doubled inside one."""
+    quotes = np.flatnonzero(octets == QUOTE)
+    # The text ends with a line, so its last byte can stand for the one before the first.
+    beside = octets[np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])]
+    return quotes if len(quotes) % 2 == 0 and np.isin(beside, (LF, CR, QUOTE, ord(separator))).all() else None

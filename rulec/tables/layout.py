@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 SEPARATORS = "\t;|,"  # a tie goes to the earlier, since commas also turn up inside numbers and names
 SAMPLE = 100  # records
+DASHES = re.compile("[-=\u2013\u2014]+")
 
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 24))
 
@@ -80,6 +81,10 @@ def records(lines: Iterable[str], separator: str, before: int = 0) -> Iterator[R
 
 def find_layout(lines: Sequence[str], options: ReadOptions) -> Layout:
     """`lines` are the first of the file."""
+    if lines and "\0" in lines[0]:
+        raise RulecError(
+            "line 1 must be text, but has zero bytes, as UTF-16 does. For that, give --encoding utf-16-le."
+        )
     hint = re.fullmatch(r'"?sep=(.)"?\s*', lines[0]) if lines else None  # left there for Excel
     separator = options.separator or (hint[1] if hint else _separator(lines))
     start = max((options.header or 1) - 1, bool(hint))
@@ -198,6 +203,13 @@ def _check_header(rows: Sequence[Record]) -> None:
             f"there must be one header, but lines {first.line} and {second.line} both look like one: "
             f"{_glimpse(first)} and {_glimpse(second)}. Use --header {second.line} "
             f"for the names on the second, or --skip {second.line} for those on the first."
+        )
+    telling = [cell for at, cell in enumerate(second.trimmed) if cell and (at in numeric or len(numeric) < 2)]
+    if len(telling) > 1 and all(map(DASHES.fullmatch, telling)):
+        raise RulecError(
+            f"line {second.line} must be data, but looks like a row of units or an underline: "
+            f"{_glimpse(second)}. Leave it out with --skip {second.line}, "
+            f"or give --header {first.line} if its values are missing."
         )
 
 

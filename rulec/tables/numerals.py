@@ -40,6 +40,8 @@ def _exact(digits: pa.Array) -> Column:
             digits[:TRIAL].cast(pa.int64())
             return Column(arrow.numbers(digits.cast(pa.int64())))
     rounded = np.flatnonzero(np.abs(floats) >= 2**53)
+    if not len(rounded):
+        return Column(floats)
     wholes = (
         re.fullmatch(r"([-+]?[0-9]{1,400})(\.0*)?", cell) for cell in arrow.take(digits, rounded).to_pylist()
     )

@@ -5,7 +5,6 @@ import datetime
 import gzip
 import io
 import logging
-import re
 import shutil
 import sys
 import zlib
@@ -28,7 +27,6 @@ log = logging.getLogger(__name__)
 
 Location = str | PathLike[str]
 
-ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -65,10 +63,10 @@ def opened(path: Location, options: ReadOptions) -> Iterator[Source]:
         try:
             yield _source(stack.enter_context(_bytes(path)), options, stack)
         except UnicodeError as error:
-            found = f"it is not {getattr(error, 'encoding', options.encoding)} throughout"
             raise RulecError(
-                f"the file must be text in one encoding, but {found}. "
-                "Name its own with --encoding, such as --encoding cp1252."
+                f"the file must be {options.encoding or 'UTF-8'} text, but {_undecodable(error)}. Name its "
+                "encoding: Excel in the West saves CSV as --encoding cp1252, "
+                "and Unicode Text as --encoding utf-16."
             ) from None
         except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowException) as error:
             raise RulecError(
@@ -100,28 +98,22 @@ def _start(file: IO[bytes], size: int) -> bytes:
 
 
 def _source(file: IO[bytes], options: ReadOptions, stack: ExitStack) -> Source:
-    start = _start(file, 200_000)
+    start = _start(file, 8)
     if start.startswith(WORKBOOKS):
         return _workbook(file, options)
     if options.sheet is not None:
         raise RulecError("--sheet is for a workbook, but this is not one. Leave it out.")
     if start.startswith((b"PAR1\x15", b"PAR1\x00")):
         return Parquet(file)
-    text = io.TextIOWrapper(file, options.encoding or _encoding(start), newline="")
+    text = io.TextIOWrapper(file, options.encoding or "utf-8", newline="")
     stack.callback(text.detach)
     return Delimited(text, options)
 
 
-def _encoding(start: bytes) -> str:
-    import chardet
-
-    found = str(chardet.detect(start, include_encodings=ENCODINGS, no_match_encoding="utf-8")["encoding"])
-    if found == "Windows-1252" and (word := re.search(rb"\w{0,20}[\x80-\xff][\w\x80-\xff]{0,20}", start)):
-        # Other code pages pass for this one, which only a reader of the language can tell.
-        example = word[0].decode(found, "replace")
-        log.warning(f"The file is read as {found}. If {example!r} looks wrong, give --encoding.")
-        return found
-    return found if found.lower().startswith("utf") else "utf-8"
+def _undecodable(error: UnicodeError) -> str:
+    if not isinstance(error, UnicodeDecodeError):
+        return f"is not ({error})"
+    return f"has the bytes {repr(error.object[max(0, error.start - 12) : error.end + 12])[1:]}"
 
 
 def _workbook(file: IO[bytes], options: ReadOptions) -> Delimited:

@@ -98,7 +98,7 @@ SAVED = {
         f"marker {m}": CLEAN.replace(",,", f",{m},")
         for m in ("NA", "n/a", "NaN", "?", "-", "null", "#DIV/0!", " ")
     },
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
+    "byte-order mark": CLEAN.replace("city", '"city"').encode("utf-8-sig"),
     "gzip": gzip.compress(CLEAN.encode()),
     "parquet": parquet(CELLS),
     "gzipped parquet": gzip.compress(parquet(CELLS)),
@@ -181,6 +181,12 @@ def test_decimals_are_correctly_rounded(read):
         ("a,b\nx,k\n1,2\n3,4\n", "lines 1 and 2.*--header 2", {"header": 2}, [1, 3]),
         ("x,k\nm,kg\n1,2\n3,4\n", "--skip 2", {"skip": [2]}, [1, 3]),
         ("x,k,k\n1,2,3\n", "'k' must appear once", {"drop": ["k"]}, [1]),
+        ("x,k,y\n-,-,\n1,2,a\n3,4,b\n", "line 2 .* units .*--skip 2", {"skip": [2]}, [1, 3]),
+        ("x,k,y\n-,-,a\n1,2,a\n3,4,b\n", "--header 1", {"header": 1}, [None, 1, 3]),
+        ("x,k\n---,-----\n1,a\n3,b\n", "--skip 2", {"skip": [2]}, [1, 3]),
+        ("x,k\n1,Köln\n".encode("cp1252"), r"K\\xf6ln.*--encoding cp1252", {"encoding": "cp1252"}, [1]),
+        ("x,k\n1,a\n".encode("utf-16"), r"--encoding utf-16\.", {"encoding": "utf-16"}, [1]),
+        ("x,k\n1,a\n".encode("utf-16-le"), "--encoding utf-16-le", {"encoding": "utf-16-le"}, [1]),
         (
             b"x,k\n" + b"1,a\n" * 60_000 + b"2,\xe9\n",
             "--encoding",
@@ -249,15 +255,9 @@ def test_small_and_unusual_layouts(read, content, options, expected):
     assert read(content, **options) == expected
 
 
-@pytest.mark.parametrize("early", ["a", "\x1b[0m", "\0", "+AGE-", '<meta charset="cp1252">', "\x7f"])
-def test_an_accent_far_down_a_file_is_still_utf_8(read, early):
-    assert read(f"x,k\n1,{early}\n" + "1,a\n" * 60_000 + "2,é\n")["k"][-1] == "é"
-
-
 @pytest.mark.parametrize(
     ("content", "notice"),
     [
-        (CLEAN.encode("cp1252"), "read as Windows-1252. If '°C' looks wrong"),
         ("Report\n" + CLEAN, "Line 2 is read as the header"),
         (CLEAN + "Total,1,2,\n\n", "Line 6 looks like a row of totals"),
         (column("NA", "EU"), "--missing NA"),
@@ -349,6 +349,43 @@ def test_any_block_size_gives_what_the_csv_module_wrote(read, monkeypatch):
             )
 
 
+def test_arrow_and_the_csv_module_agree_on_cells_and_lines(monkeypatch):
+    def blocks(text, keep_blank):
+        try:
+            table = delimited.Delimited(io.StringIO(text, newline=""), ReadOptions(separator=",", header=1))
+            return [
+                row
+                for block in table.blocks(range(len(table.names)), keep_blank)
+                for row in zip(
+                    block.lines, *(cells.to_pylist() for cells in block.columns.values()), strict=True
+                )
+            ]
+        except RulecError as error:
+            return str(error)
+
+    monkeypatch.setattr(delimited, "HEAD", 1)
+    cells = '1|a|| |"a,b"|"a\nb"|"a\n\nb\n"|"a\n,\nb"|""|"a""\n"|5"|"a|","'.split("|")  # noqa: SIM905
+    for seed in range(1500):
+        rng = random.Random(seed)
+        monkeypatch.setattr(delimited, "BLOCK", rng.choice([10, 10_000]))
+        width, pool, keep_blank = rng.randint(1, 3), rng.sample(cells, 3), rng.random() < 0.5
+        lines = [
+            ",".join(rng.choices(pool, k=rng.choice([0, width, width]))) for _ in range(rng.randint(0, 8))
+        ]
+        text = "\n".join([",".join("xyz"[:width]), *lines]).replace("\n", rng.choice(["\n", "\r\n"]))
+        found = blocks(text, keep_blank)
+        with monkeypatch.context() as slowly:
+            slowly.setattr(delimited.Delimited, "_quickly", lambda *_: None)
+            assert found == blocks(text, keep_blank), text
+
+
+@pytest.mark.parametrize("rows", ["1,a\n\n2,b\n", "1,a\r\n,\r\n \r\n2,b\r\n", '1,"a\n\n""b"""\n2,"c\nd"\n'])
+def test_blank_lines_and_cells_of_several_lines_stay_with_arrow(read, monkeypatch, rows):
+    monkeypatch.delattr(delimited.Delimited, "_carefully")
+    monkeypatch.setattr(delimited, "BLOCK", 50)
+    assert read("x,k\n" + rows * 300)["x"] == [1, 2] * 300
+
+
 def test_damaged_files_give_tables_or_clear_errors(read):
     outcomes = Counter()
     for seed in range(400):
@@ -382,6 +419,7 @@ def test_read_table_is_what_the_command_line_sees(tmp_path):
 
 
 NEEDED = {
+    "SeoulBikeData.csv": ("--encoding cp1252", {"encoding": "cp1252"}),
     "adult.data": ("header", {"header": 0}),
     "default of credit card clients.csv": ("--header 2", {"header": 2}),
     "Algerian_forest_fires_dataset_UPDATE.csv": ("line 125", {"skip": [125, 170]}),
