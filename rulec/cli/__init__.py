@@ -1,5 +1,7 @@
 """The command line. `commands` declares it, and each command's work is in the module of its name."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -22,6 +24,8 @@ INTERRUPTED, PIPE_CLOSED, TERMINATED = 130, 141, 143
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Only a fault in rulec itself gives a traceback."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start threads that rulec has no use for
+    gc.set_threshold(100_000)  # imports make many objects and little garbage
+    atexit.register(gc.freeze)  # nor need Python search them for garbage as it exits
     before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))  # unwinding deletes drafts
     try:
         with terminal.session():
