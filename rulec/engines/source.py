@@ -9,10 +9,10 @@ from uuid import uuid4
 
 from rulec.engines.urls import connect, dialect_of
 from rulec.rules.errors import RulecError
-from rulec.rules.model import Training
 
 if TYPE_CHECKING:
     from rulec.engines.relation import Relation
+    from rulec.rules.model import Training
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,11 @@ class Source:
         """The target whose SQL this engine speaks."""
         return "spark" if is_spark_frame(self.data) else dialect_of(self.data)
 
-    def marked(self, training: Training) -> Training:
+    def marked(self, training: "Training") -> "Training":
         """Rows that stay in a database have no checksum, so the table's name and `where` are added."""
         return replace(training, digest="-".join([training.digest, *self._marks()]))
 
-    def overlaps(self, training: Training | None) -> bool:
+    def overlaps(self, training: "Training | None") -> bool:
         """Whether this is the table that was mined, unless each time had a `where` of its own."""
         mined, asked = training.digest.split("-")[1:] if training else [], self._marks()
         return bool(mined) and all(a == b for a, b in zip(mined, asked, strict=False))
