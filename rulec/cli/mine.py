@@ -12,10 +12,10 @@ from rulec import engines
 from rulec.cli import data, measuring, outputs, views
 from rulec.cli.data import file, file_or_database
 from rulec.mining.settings import Settings
-from rulec.rules import rulefile
+from rulec.rules import figures, rulefile
 from rulec.rules.columns import Column, Table
 from rulec.rules.errors import RulecError, unknown, within
-from rulec.rules.features import TYPES
+from rulec.rules.features import TYPES, Feature
 from rulec.rules.files import write_together
 from rulec.rules.model import RuleList
 from rulec.rules.scores import Scores
@@ -115,9 +115,15 @@ def _in_file(
     weight: str | None,
 ) -> Found:
     log.info(f"Reading {file}")
-    types = _known_kinds(file, target, settings) | dict(settings.types)
+    known = _known_features(file, target, settings)
+    types = {feature.name: feature.type for feature in known if feature.name != target} | dict(settings.types)
     types |= {name: type for name, type in ((group, "category"), (weight, "float64")) if name is not None}
     columns = dict(file.read(types=types, target=target, drop=drop).columns)
+    # The type "category" alone reads digits as integers, even where the rules know them as text.
+    if categories := [
+        f for f in known if f.name in columns and f.type == types.get(f.name, f.type) == "category"
+    ]:
+        columns |= file.read(features=[], optional=categories).columns
     labels, groups = columns.pop(target), None if group is None else columns.pop(group)
     weights = None if weight is None else data.weights(weight, columns.pop(weight))
     table = Table(columns, len(labels))
@@ -160,9 +166,14 @@ def _require_one_role(**roles: Any) -> None:
                 )
 
 
-def _known_kinds(file: data.File, target: str, settings: Settings) -> dict[str, str]:
-    """Where rules exist, they say whether a column is a number, a boolean or a category."""
-    features = settings.previous.features if settings.previous and not settings.force else ()
-    features += settings.keep.features_read if settings.keep else ()
-    names = set(file.names()) - {target} if features else set()
-    return {feature.name: feature.type for feature in features if feature.name in names}
+def _known_features(file: data.File, target: str, settings: Settings) -> list[Feature]:
+    """Where rules exist, they say whether a column is a number, a boolean, text or a code."""
+    previous = None if settings.force else settings.previous
+    features = [
+        *(previous.features if previous else ()),
+        *(settings.keep.features_read if settings.keep else ()),
+    ]
+    known = {feature.name: feature for feature in features if feature.name != target}
+    if previous and isinstance(previous.default, str):
+        known[target] = figures.target_feature(target, previous.labels)
+    return [known[name] for name in file.names() if name in known] if known else []
