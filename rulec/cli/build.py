@@ -10,6 +10,7 @@ from rulec.cli import data, measuring, mine, outputs, terminal, views
 from rulec.cli.data import file, file_or_database, refuse_options
 from rulec.cli.mine import Found
 from rulec.codegen import profiles
+from rulec.codegen.sql import output_prefix
 from rulec.rules import editing, figures, rulefile
 from rulec.rules.errors import RulecError
 from rulec.rules.files import write_together
@@ -29,6 +30,7 @@ def run(
     force: bool,
     to: Sequence[str] = (),
     path: Path | None = None,
+    prefix: str | None = None,
     test: str | None = None,
     weight: str | None = None,
     table: str | None = None,
@@ -48,8 +50,10 @@ def run(
         else:
             outputs.check([saved], inputs, force=force or bool(path and _is_copy(saved)))
 
-    check_outputs(mining.get("name", known.name if known else "model"))
+    name = mining.get("name", known.name if known else "model")
+    check_outputs(name)
     source = file_or_database(data, reading, table, where, weight)
+    naming = _naming(name, source, targets, prefix)
     later = file(test, reading) if test else None
     if path and known:
         found, text = _given(known, path, saved, source, target, weight, later, force)
@@ -61,18 +65,20 @@ def run(
     names = {each: codegen.file_name(rules, each) for each in targets}
     home = source.dialect if isinstance(source, engines.Source) else None
     code = {
-        name: codegen.compile(rules, each, **({"table": table} if each == home else {}))
-        for each, name in names.items()
+        names[each]: codegen.compile(
+            rules, each, **codegen.applicable(each, naming), **({"table": table} if each == home else {})
+        )
+        for each in targets
     }
     database: dict[str, Any] = {"db": data, "table": table} if home in targets else {}
-    verdict = verifier.verify(rules, code, data=found.table, target=found.target, **database)
+    verdict = verifier.verify(rules, code, data=found.table, target=found.target, **database, **naming)
     if verdict.failed:
         _show(found, verdict)
         terminal.say(f"\nNothing was written to {output}, because a check failed.")
         return 1
 
-    page = _page(found, verdict, names, target)
-    texts = {saved: text, **{output / name: source for name, source in code.items()}, output / REPORT: page}
+    page = _page(found, verdict, names, naming, target, mining.get("balanced", False))
+    texts = {saved: text, **{output / each: code[each] for each in code}, output / REPORT: page}
     check_outputs(rules.name)  # again, since the work took a while
     written = {path: text for path, text in texts.items() if text is not None}
     write_together(written)
@@ -80,6 +86,18 @@ def run(
     _show(found, verdict)
     views.show_files(written)
     return 0
+
+
+def _naming(
+    name: str, source: data.File | engines.Source, targets: Sequence[str], prefix: str | None
+) -> dict[str, Any]:
+    """The option that keeps a query's outputs apart from all the table's columns, not only its features."""
+    if not any(codegen.applicable(each, {"prefix": prefix}) for each in targets):
+        refuse_options({"prefix": prefix}, "SQL")
+        return {}
+    columns = source.names() if isinstance(source, data.File) else engines.column_names(source)
+    prefix = output_prefix(name, columns, prefix, str.lower)
+    return {"prefix": prefix} if prefix else {}
 
 
 def _check_in_place(path: Path, force: bool) -> None:
@@ -129,7 +147,14 @@ def _given(
     return found, text if in_place else editing.as_copy(text)
 
 
-def _page(found: Found, verdict: verifier.Verdict, files: dict[str, str], target: str) -> str:
+def _page(
+    found: Found,
+    verdict: verifier.Verdict,
+    files: dict[str, str],
+    naming: dict[str, str],
+    target: str,
+    balanced: bool,
+) -> str:
     log.info("Writing the report")
     from rulec import report
 
@@ -140,9 +165,11 @@ def _page(found: Found, verdict: verifier.Verdict, files: dict[str, str], target
         verdict=verdict,
         curve=found.curve,
         files=files,
+        options=naming,
         scores=found.scores[-1] if found.scores else None,
         target_name=target,
         weights=found.weights,
+        balanced=balanced,
     )
 
 

@@ -49,8 +49,9 @@ def demo() -> None:
 @options.data
 @options.target
 @click.option("-o", "--output", type=OUTPUT, required=True, metavar="DIR", help="The folder to write in.")
-@commas("--to", metavar="TARGET,...", help=f"Any of {TARGETS}. [default: c,python,sqlite]")
+@commas("--to", metavar="TARGET,...", help=f"Such as {TARGETS}. [default: c,python,sqlite]")
 @click.option("--rules", "path", type=PATH, metavar="RULES", help="Use this rule file instead of mining.")
+@click.option("--prefix", metavar="TEXT", help="SQL: put this before the names of the three answers.")
 @options.mining
 @options.weight
 @options.database
@@ -120,7 +121,7 @@ def score() -> None:
 
 @rulec.command()
 @options.rules
-@click.option("--to", required=True, metavar="TARGET", help=f"One of {TARGETS}.")
+@click.option("--to", required=True, metavar="TARGET", help=f"Such as {TARGETS}.")
 @click.option("-o", "--output", type=STREAM, metavar="FILE", help="[default: standard output]")
 @member("options", "--form", metavar="FORM", help="SQL: select, filter, view or dbt. [default: select]")
 @member("options", "--table", metavar="NAME", help="SQL: the table to read. [default: data]")

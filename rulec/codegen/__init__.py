@@ -1,26 +1,46 @@
-"""From a rule list to source text. A back end is a module with `generate(rules, profile, *, options...)`."""
+"""From a rule list to source text.
 
+A back end is a module here that a profile names. It has:
+
+generate(rules, profile, *, options...)         the source text
+example(rules, profile, row, file, options)     code that calls it, which the report shows under the words of
+                                                `templates/<back end>/usage.html.j2`
+mentioned(rules, lines)                         only if the code renames features: see `c.names`
+"""
+
+from collections.abc import Mapping
 from importlib import import_module
 from inspect import signature
+from types import ModuleType
 from typing import Any
 
 from rulec.codegen import profiles
 from rulec.rules.errors import RulecError
 from rulec.rules.model import RuleList
 
+USUAL_TARGETS = ("c", "python", "sqlite")
+
 
 def compile(rules: RuleList, target: str, **options: Any) -> str:
-    """The source text of `rules` for a target: c, python, sqlite, duckdb, postgres, mysql or spark.
+    """The source text of `rules` for a target, such as c, python, sqlite, duckdb, postgres, mysql or spark.
 
     C takes `self_test`. SQL takes `form`, `table`, `prefix` and `label`.
     """
     rules.require_fresh()
     profile = profiles.for_target(target)
-    generate = import_module(f"rulec.codegen.{profile.backend}").generate
-    for option in options:
-        if option not in signature(generate).parameters:
-            raise RulecError(f"the option {option!r} does not apply to the {target} target. Leave it out.")
-    return generate(rules, profile, **options)
+    if foreign := [option for option in options if option not in applicable(target, options)]:
+        raise RulecError(f"the option {foreign[0]!r} does not apply to the {target} target. Leave it out.")
+    return backend(profile).generate(rules, profile, **options)
+
+
+def applicable(target: str, options: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `options` that a target takes."""
+    taken = signature(backend(profiles.for_target(target)).generate).parameters
+    return {option: value for option, value in options.items() if option in taken}
+
+
+def backend(profile: profiles.Profile) -> ModuleType:
+    return import_module(f"{__name__}.{profile.backend}")
 
 
 def file_name(rules: RuleList, target: str) -> str:

@@ -8,16 +8,19 @@ import keyword
 import math
 import operator
 import re
+import sys
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import PurePath
 
 import numpy as np
 
 from rulec.codegen.profiles import Profile
 from rulec.codegen.render import render
+from rulec.rules.columns import Row
 from rulec.rules.conditions import Among, Condition, Number, Range, Value
 from rulec.rules.display import printable
 from rulec.rules.features import Feature
@@ -93,6 +96,17 @@ def generate(rules: RuleList, profile: Profile) -> str:
         positive=None if rules.positive is None else literal(rules.positive),
         binary=not all(_reads_back(value) for value in numbers if isinstance(value, float)),
         needs_double=needs_double and literal(str(needs_double)),
+    )
+
+
+def example(rules: RuleList, profile: Profile, row: Row, file: str, options: Mapping[str, str]) -> str:
+    module = PurePath(file).stem
+    importable = module.isidentifier() and module not in {*keyword.kwlist, *sys.stdlib_module_names}
+    return render(
+        "python/example.j2",
+        module=module if importable else "vendored_rules",
+        rename=None if importable else literal(file),
+        row={literal(name): literal(value) for name, value in row.items()},
     )
 
 

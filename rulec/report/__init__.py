@@ -21,8 +21,6 @@ from rulec.rules.scores import Scores
 if TYPE_CHECKING:
     from rulec.verifier.verdict import Verdict
 
-USUAL_TARGETS = ("c", "python", "sqlite")
-
 
 def render(
     rules: RuleList,
@@ -32,6 +30,7 @@ def render(
     verdict: "Verdict | None" = None,
     curve: Sequence[tuple[int, float]] = (),
     files: Mapping[str, str] = {},
+    options: Mapping[str, str] = {},
     scores: Scores | None = None,
     target_name: str | None = None,
     weights: np.ndarray | None = None,
@@ -42,7 +41,7 @@ def render(
     `scores` are by default the list's own or, if it has no current ones, those on these rows. `curve` has
     held-out scores by size, from mining these rows or a table that they sample; without it, the page shows
     how the first few rules do on them. `balanced` says that it was mined for balanced accuracy.
-    `files` maps each target to the name of the file that was made for it.
+    `files` maps each target to the name of the file that was made for it, with `options`.
     """
     weighted = weights is not None
     truth = figures.label_indices(target, rules.labels)
@@ -62,7 +61,7 @@ def render(
     shown = spreads.spreads(rules, read, spreads.Rows(groups.of_label[truth], weights), counts)
     points = sorted(curve) or measures.prefix_curve(rules, counts)
     chosen = min(reversed(points), key=lambda point: abs(point[0] - rules.size))
-    names = files or {name: codegen.file_name(rules, name) for name in USUAL_TARGETS}
+    names = files or {name: codegen.file_name(rules, name) for name in codegen.USUAL_TARGETS}
     return fill(
         "report/page.html.j2",
         version=__version__,
@@ -83,7 +82,7 @@ def render(
         plots=plots,
         verdict=verdict if verdict is not None and _same_answers(verdict.rules, rules) else None,
         compiled=bool(files),
-        calls=calls(rules, names),
+        calls=calls(rules, names, options),
         printable=printable,
         base_name=lambda path: printable(PurePath(path).name),
     )

@@ -64,7 +64,8 @@ def verify(
         similarity = _similarity(rules, truth, compared)
         matched = similarity(rules.first_match(rows or _rows(rules, compared)))
 
-    subjects = plan.subjects(rules, files, on.split(",") if isinstance(on, str) else on, db)
+    naming = {} if prefix is None else {"prefix": prefix}
+    subjects = plan.subjects(rules, files, on.split(",") if isinstance(on, str) else on, db, naming)
     settings = {"db": db, "table": table, "prefix": prefix, "label": label}
     options = {name: str(value) for name, value in settings.items() if value is not None}
     trials = checks.trials(

@@ -58,7 +58,7 @@ def trials(
         return construct(rules, storage, changes.suspects(storage))
 
     def trial(subject: Subject) -> Trial:
-        changes = edits(rules, subject.source, subject.profile)
+        changes = edits(rules, subject.source, subject.profile, options.get("prefix"))
         found = [probes(storage, changes) for storage in subject.profile.storage]
         return Trial(rules, subject, found, data, options)
 

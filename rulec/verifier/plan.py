@@ -13,7 +13,6 @@ from rulec.rules import limits
 from rulec.rules.errors import RulecError, listing, within
 from rulec.rules.model import RuleList
 
-USUAL = ("c", "python", "sqlite")
 FILE_BYTES = 4 * limits.FILE_BYTES
 
 # Paths, or texts by their file names.
@@ -27,13 +26,16 @@ class Subject:
     profile: Profile
 
 
-def subjects(rules: RuleList, files: Files, on: Sequence[str], db: str | None) -> list[Subject]:
+def subjects(
+    rules: RuleList, files: Files, on: Sequence[str], db: str | None, naming: Mapping[str, str]
+) -> list[Subject]:
     """Each file on those of `on` that can run it, or else on its usual platform.
 
-    Without files, the rules are compiled for `on`. A database URL makes its own engine the usual one.
+    Without files, the rules are compiled for `on`, with the options of `naming` where they apply. A database
+    URL makes its own engine the usual one.
     """
     engine = None if db is None else dialect_of(db)
-    found = _subjects(rules, files, on, engine)
+    found = _subjects(rules, files, on, engine, naming)
     if engine and not any(subject.profile.target == engine for subject in found):
         raise RulecError(
             f"the database runs {engine} SQL, but none is being verified. Add such a file, or leave out --db."
@@ -41,16 +43,23 @@ def subjects(rules: RuleList, files: Files, on: Sequence[str], db: str | None) -
     return found
 
 
-def _subjects(rules: RuleList, files: Files, on: Sequence[str], engine: str | None) -> list[Subject]:
+def _subjects(
+    rules: RuleList, files: Files, on: Sequence[str], engine: str | None, naming: Mapping[str, str]
+) -> list[Subject]:
     asked = [_profile(name) for name in dict.fromkeys(on)]
     if not (sources := _read(files)):
-        asked = asked or [profiles.for_target(target) for target in ((engine,) if engine else USUAL)]
-        texts = {target: codegen.compile(rules, target) for target in dict.fromkeys(p.target for p in asked)}
+        asked = asked or [
+            profiles.for_target(target) for target in ((engine,) if engine else codegen.USUAL_TARGETS)
+        ]
+        texts = {
+            target: codegen.compile(rules, target, **codegen.applicable(target, naming))
+            for target in dict.fromkeys(p.target for p in asked)
+        }
         return [Subject(codegen.file_name(rules, p.target), texts[p.target], p) for p in asked]
     found = []
     for file, source in sources.items():
         targets = _targets(file)
-        usual = next(target for target in (engine, *USUAL, *targets) if target in targets)
+        usual = next(target for target in (engine, *codegen.USUAL_TARGETS, *targets) if target in targets)
         platforms = [p for p in asked if p.target in targets] or [profiles.for_target(usual)]
         found += [Subject(file, source, profile) for profile in platforms]
     for profile in asked:

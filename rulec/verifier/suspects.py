@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from functools import cache
 
 from rulec import codegen
-from rulec.codegen.c.names import names_of
 from rulec.codegen.profiles import Profile
 from rulec.rules.conditions import Bound, Number, Value
 from rulec.rules.errors import RulecError
@@ -55,20 +54,22 @@ class Edits:
         }
 
 
-def edits(rules: RuleList, source: str, profile: Profile) -> Edits:
+def edits(rules: RuleList, source: str, profile: Profile, prefix: str | None) -> Edits:
     lines, known = Counter(_lines(source)), set()
     added = lines
-    for original in _originals(rules, profile):
+    for original in _originals(rules, profile, prefix):
         added = min(added, lines - Counter(_lines(original)), key=len)
         if not added:
             return Edits()
         known |= {value for line in _lines(original) for _, value in _mentions(line)}
     mentions = list(dict.fromkeys(mention for line in added for mention in _mentions(line)))
     mentions = sorted(mentions, key=lambda mention: mention[1] in known)[:MENTIONS]
-    mentions += list(_constants(rules, added))[:MENTIONS] if profile.backend == "c" else []
+    in_code = getattr(codegen.backend(profile), "mentioned", _as_declared)(rules, added)
+    mentions += [(_squash(name), value) for name, values in in_code.values() for value in values][:MENTIONS]
     text, ranked = _squash(" ".join(added)), []
     read = {feature.name for feature in rules.features_read}
-    for feature, spelling in _spellings(rules, profile):
+    for feature in rules.features:
+        spelling = _squash(in_code[feature.name][0])
         if spelling in text or feature.name in read:
             # Likeliest are literals that are new to the file, and those that follow the feature's name.
             fitting = [(v in known, spelling not in before, v) for before, v in mentions if _fits(v, feature)]
@@ -80,30 +81,19 @@ def edits(rules: RuleList, source: str, profile: Profile) -> Edits:
     return Edits(tuple((feature, values) for _, feature, values in ranked))
 
 
-def _constants(rules: RuleList, lines: Iterable[str]) -> Iterator[tuple[str, Value]]:
-    """The categories that lines of C name by their constants, each after its field's name."""
-    words = {word for line in lines if "#define" not in line for word in re.findall(r"\w+", line)}
-    for field in names_of(rules).fields.values():
-        for value in field.feature.categories:
-            if field.constants[field.code(value)] in words:
-                yield _squash(field.name), value
+def _as_declared(rules: RuleList, lines: Iterable[str]) -> dict[str, tuple[str, list[Value]]]:
+    """`mentioned`, for a language that keeps the features' names and writes categories as literals."""
+    return {feature.name: (feature.name, []) for feature in rules.features}
 
 
-def _originals(rules: RuleList, profile: Profile) -> Iterator[str]:
-    for options in ({}, {"form": "filter"}):
+def _originals(rules: RuleList, profile: Profile, prefix: str | None) -> Iterator[str]:
+    for options in (codegen.applicable(profile.target, {"prefix": prefix}), {"form": "filter"}):
         with suppress(RulecError):  # these rules, or this target, may have no such form
             yield codegen.compile(rules, profile.target, **options)
 
 
 def _lines(source: str) -> list[str]:
     return [" ".join(words) for line in source.splitlines() if (words := line.split())]
-
-
-def _spellings(rules: RuleList, profile: Profile) -> list[tuple[Feature, str]]:
-    """Each feature, and its name in the code."""
-    if profile.backend == "c":
-        return [(field.feature, _squash(field.name)) for field in names_of(rules).fields.values()]
-    return [(feature, _squash(feature.name)) for feature in rules.features]
 
 
 def _squash(text: str) -> str:

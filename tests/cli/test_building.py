@@ -195,3 +195,51 @@ def test_a_search_that_reaches_its_limit_is_plain_everywhere(rulec, monkeypatch)
     assert said() == {False}
     monkeypatch.setattr("rulec.rules.grid.probing.STEPS", 1)
     assert said() == {True}
+
+
+@pytest.mark.parametrize("data", ["own.csv", "sqlite:///plant.db --table runs"])
+@pytest.mark.parametrize(("option", "prefix"), [("", "press_"), ("--prefix p_", "p_")])
+def test_a_table_may_have_columns_named_as_the_outputs(rulec, data, option, prefix):
+    frame = pd.read_csv("log.csv").rename(columns={"state": "prediction"}).assign(Rule=7)
+    frame.to_csv("own.csv", index=False)
+    with closing(sqlite3.connect("plant.db")) as db:
+        for name in ("runs", "data"):
+            frame.to_sql(name, db, index=False)
+        rulec(f"build {data} --target prediction --rules press.toml --to sqlite,python -o out {option}")
+        found = pd.read_sql(Path("out/press.sqlite.sql").read_text(), db)
+    assert list(found[f"{prefix}prediction"]) == list(PRESS.predict(frame))
+    assert f"--prefix={prefix}" in Path("out/report.html").read_text("utf-8")
+
+
+def test_a_prefix_must_be_of_use(rulec, refused):
+    rulec("verify press.toml --on python,sqlite --prefix p_")
+    assert refused(f"{GIVEN} press.toml -o out --prefix p_").startswith("--prefix applies only to SQL")
+
+
+def test_the_report_knows_how_the_rules_were_mined(rulec):
+    pd.read_csv("log.csv").assign(w=[1, 3] * 200).to_csv("weighed.csv", index=False)
+    rulec("build weighed.csv --target state --weight w --balanced --to python -o out")
+    page = Path("out/report.html").read_text("utf-8")
+    assert "Balanced accuracy against size" in page and "weight" in page.partition("</style>")[2]
+    assert re.search(r">state<", page)
+
+
+@pytest.mark.parametrize("again", ["-o r.toml", "-o more.toml --keep r.toml"])
+def test_existing_rules_decide_that_digits_are_text(rulec, again):
+    def write(*bays):
+        Path("bays.csv").write_text("bay,n,y\n" + "".join(f"{bay},5,{bay == '1'}\n" for bay in bays * 50))
+
+    write("1", "2", "x")
+    rulec("mine bays.csv --target y -o r.toml")
+    write("1", "2")
+    rulec(f"mine bays.csv --target y {again}")
+    rules = load(again.split()[1])
+    assert rules.feature("bay").categories == ("1", "2", "x")
+    assert list(rules.predict({"bay": ["1", "2"]})) == ["True", "False"]
+
+
+def test_existing_rules_decide_that_labels_are_text(rulec):
+    for labels in ("123x", "123"):
+        Path("bays.csv").write_text("n,y\n" + "".join(f"{ord(y)},{y}\n" for y in labels * 50))
+        rulec("mine bays.csv --target y -o r.toml")
+        assert sorted(load("r.toml").labels) == list("123x")

@@ -1,18 +1,21 @@
 """The C back end: one header, C99 and C++11 alike, that decides with integer instructions only."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from rulec import __version__
 from rulec.codegen.c import literals
 from rulec.codegen.c.blocks import blocks
-from rulec.codegen.c.names import PROBABILITY_SCALE, names_of
+from rulec.codegen.c.names import PROBABILITY_SCALE, mentioned, names_of
 from rulec.codegen.c.self_test import cases
 from rulec.codegen.passes import prune, reorder, share
 from rulec.codegen.profiles import Profile
 from rulec.codegen.render import render
+from rulec.rules.columns import Row
 from rulec.rules.features import FLOATS
 from rulec.rules.model import RuleList
+
+__all__ = ["example", "generate", "mentioned"]
 
 # Up to so many comparisons, `predict` gets a body of its own. Past that, a second copy of the rules would
 # cost more in reading, and in flash where both are called, than it saves.
@@ -45,6 +48,18 @@ def generate(rules: RuleList, profile: Profile, *, self_test: bool = False) -> s
         probabilities=_grouped(str(round(p * PROBABILITY_SCALE)) for p in rules.probabilities),
         self_test=cases(rules, names) if self_test else [],
     )
+
+
+def example(rules: RuleList, profile: Profile, row: Row, file: str, options: Mapping[str, str]) -> str:
+    names, members = names_of(rules), {}
+    for name, value in row.items():
+        field = names.fields[name]
+        if field.constants:
+            members[field.name] = field.constants[field.code(value)]
+        else:
+            members[field.name] = str(value).lower() + "f" * (field.type == "float")
+    label = names.labels[rules.label_indices[0] if rules.positive_index is None else rules.positive_index]
+    return render("c/example.j2", file=literals.string(file), names=names, members=members, label=label)
 
 
 def _sentence(rules: RuleList, number: int) -> str:

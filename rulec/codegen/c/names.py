@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from rulec.rules.conditions import Value
@@ -146,3 +146,12 @@ def _clean(value: Value) -> str:
     for sign, word in SIGNS.items():
         text = re.sub(sign, f" {word} ", text)
     return "_".join(re.findall("[a-z0-9]+", text.lower()))[:LONGEST].rstrip("_")
+
+
+def mentioned(rules: RuleList, lines: Iterable[str]) -> dict[str, tuple[str, list[Value]]]:
+    """For each feature, its name in C and the categories that these lines name by their constants."""
+    words = {word for line in lines if "#define" not in line for word in re.findall(r"\w+", line)}
+    return {
+        name: (field.name, [v for v in field.feature.categories if field.constants[field.code(v)] in words])
+        for name, field in names_of(rules).fields.items()
+    }

@@ -1,12 +1,15 @@
 """The SQL back end. The five engines differ only in their profiles."""
 
 import logging
+import shlex
+from collections.abc import Callable, Iterable, Mapping
 
 from rulec.codegen.profiles import Profile
 from rulec.codegen.render import render
 from rulec.codegen.sql import dbt, expressions
 from rulec.codegen.sql.dialect import Dialect
 from rulec.codegen.sql.layout import comment
+from rulec.rules.columns import Row
 from rulec.rules.conditions import quote_value
 from rulec.rules.errors import RulecError, listing, unknown
 from rulec.rules.model import Label, RuleList
@@ -44,7 +47,7 @@ def generate(
         raise RulecError(
             f"a label applies only to the form 'filter', but the form is {form!r}. Leave it out."
         )
-    prefix = _prefix(rules, prefix, dialect)
+    prefix = output_prefix(rules.name, (feature.name for feature in rules.features), prefix, dialect.fold)
     names = {output: dialect.name(prefix + output) for output in OUTPUTS}
     labels = [rule.label for rule in rules.outcomes]
     subject = "the prediction" if rules.positive is None else quote_value(rules.positive)
@@ -65,6 +68,19 @@ def generate(
     return dbt.model(text, table) if form == "dbt" else text
 
 
+def example(rules: RuleList, profile: Profile, row: Row, file: str, options: Mapping[str, str]) -> str:
+    def option(name: str, value: str) -> str:
+        return f" --{name}={shlex.quote(value) if value.isprintable() else name.upper()}"
+
+    label = next((label for label in rules.labels if label != rules.default), rules.default)
+    return render(
+        "sql/example.j2",
+        target=profile.target,
+        prefix=option("prefix", options["prefix"]) if "prefix" in options else "",
+        label=option("label", str(label)) if rules.positive is None else "",
+    )
+
+
 def selected_label(rules: RuleList, label: Label | None) -> Label:
     """What a filter selects: `label`, which may be spelled as on a command line, or the positive label."""
     if label is None:
@@ -80,19 +96,19 @@ def selected_label(rules: RuleList, label: Label | None) -> Label:
     raise unknown("label", label, rules.labels)
 
 
-def _prefix(rules: RuleList, given: str | None, dialect: Dialect) -> str:
-    """What goes before the outputs' names, so that none of them is also a feature's."""
-    features = {dialect.fold(feature.name) for feature in rules.features}
+def output_prefix(name: str, columns: Iterable[str], given: str | None, fold: Callable[[str], str]) -> str:
+    """What goes before the outputs of the model `name`, so that none of them is also among `columns`."""
+    folded = set(map(fold, columns))
 
     def clashes(prefix: str) -> list[str]:
-        return [prefix + output for output in OUTPUTS if dialect.fold(prefix + output) in features]
+        return [prefix + output for output in OUTPUTS if fold(prefix + output) in folded]
 
     prefix = given or ""
     if given is None and (taken := clashes("")):
-        prefix = f"{rules.name}_"
+        prefix = f"{name}_"
         log.warning(f"The table has its own {listing(taken)}, so the SQL's outputs start with {prefix!r}.")
     if taken := clashes(prefix):
         raise RulecError(
-            f"outputs need names of their own, but {listing(taken)} is a feature. Change --prefix."
+            f"outputs need names of their own, but {listing(taken)} is a column. Change --prefix."
         )
     return prefix
