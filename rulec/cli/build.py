@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from rulec import codegen, engines, verifier
-from rulec.cli import data, measuring, mine, outputs, terminal, views
+from rulec.cli import data, given, mine, outputs, terminal, views
 from rulec.cli.data import file, file_or_database, refuse_options
 from rulec.cli.mine import Found
 from rulec.codegen import profiles
 from rulec.codegen.sql import output_prefix
-from rulec.rules import editing, figures, rulefile
-from rulec.rules.errors import RulecError
+from rulec.rules import rulefile
 from rulec.rules.files import write_together
-from rulec.rules.model import RuleList
 
 log = logging.getLogger(__name__)
 
@@ -46,9 +44,9 @@ def run(
         code = [output / (name + profiles.for_target(each).suffix) for each in targets]
         outputs.check([*code, output / REPORT], inputs, force=force)
         if path and outputs.same_file(saved, path):
-            _check_in_place(path, force)
+            given.check_in_place(path, force)
         else:
-            outputs.check([saved], inputs, force=force or bool(path and _is_copy(saved)))
+            outputs.check([saved], inputs, force=force or bool(path and given.is_copy(saved)))
 
     name = mining.get("name", known.name if known else "model")
     check_outputs(name)
@@ -56,7 +54,7 @@ def run(
     naming = _naming(name, source, targets, prefix)
     later = file(test, reading) if test else None
     if path and known:
-        found, text = _given(known, path, saved, source, target, weight, later, force)
+        found, text = given.measure(known, path, saved, source, target, weight, later, force)
     else:
         found = mine.find(source, target, mining, weight, later, known, force)
         text = rulefile.dumps(found.rules)
@@ -98,53 +96,6 @@ def _naming(
     columns = source.names() if isinstance(source, data.File) else engines.column_names(source)
     prefix = output_prefix(name, columns, prefix, str.lower)
     return {"prefix": prefix} if prefix else {}
-
-
-def _check_in_place(path: Path, force: bool) -> None:
-    if rulefile.load(path).stale and not force:
-        raise RulecError(
-            f"{path} needs new figures after its edit, but is an input of this command. Pass --force to "
-            "store them in it (your rules and comments stay), or choose another output."
-        )
-
-
-def _is_copy(path: Path) -> bool:
-    return path.is_file() and editing.is_copy(path.read_bytes().decode(errors="replace"))
-
-
-def _given(
-    rules: RuleList,
-    path: Path,
-    saved: Path,
-    source: data.File | engines.Source,
-    target: str,
-    weight: str | None,
-    test: data.File | None,
-    force: bool,
-) -> tuple[Found, str | None]:
-    """The user's rules measured on `source`, and the text of their file, unless it stays as it is."""
-    if isinstance(source, engines.Source):
-        measured = measuring.measure(rules, source, target, weight)
-        rows = engines.sample(source, [*rules.features_read, figures.target_feature(target, rules.labels)])
-    else:
-        rows = source.read(**measuring.columns(rules, source, target, weight))
-        measured = measuring.measure_pieces(rules, [rows], target, weight, str(source))
-    assert measured.scores
-    weights = None if weight is None else data.weights(weight, rows[weight])
-    in_place = outputs.same_file(saved, path)
-    untouched, own = in_place and not force, rules.current_scores
-    # Figures from rows that mining did not see are better than new ones from the rows that it did.
-    if own and own.source != measured.scores.source == "training" and not rules.stale:
-        found = Found(rules, (measured.scores, own), rows, rows[target], weights)
-    else:
-        found = Found(rules if untouched else measured, (measured.scores,), rows, rows[target], weights)
-    if test:
-        found = mine.tested(found, test, target, weight)
-    if untouched:
-        log.warning("%s and its probabilities stay as they are. --force stores new figures in it.", path)
-        return found, None
-    text = measuring.with_new_figures(path, found.rules)
-    return found, text if in_place else editing.as_copy(text)
 
 
 def _page(
