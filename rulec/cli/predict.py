@@ -8,6 +8,7 @@ from rulec import tables
 from rulec.cli import outputs, terminal
 from rulec.cli.data import file
 from rulec.rules import rulefile
+from rulec.rules.display import REMEASURE
 from rulec.rules.errors import listing
 from rulec.rules.files import replacing
 
@@ -23,7 +24,7 @@ def run(
     if stale := rules.stale_probabilities:
         log.warning(
             f"An edit has made the probability of these rules stale, so it is left empty: {listing(stale)}. "
-            "Measure again with `rulec score RULES DATA --target COL --update`."
+            f"{REMEASURE}."
         )
 
     def write(out: Any) -> None:

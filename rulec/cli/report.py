@@ -8,6 +8,7 @@ from rulec import report, verifier
 from rulec.cli import measuring, outputs, views
 from rulec.cli.data import File, file, weights
 from rulec.rules import figures, rulefile
+from rulec.rules.display import REMEASURE
 from rulec.rules.errors import RulecError, listing
 from rulec.rules.files import write_together
 from rulec.rules.model import RuleList
@@ -34,7 +35,7 @@ def run(
         scores = rules.current_scores or scores
     verdict = None
     if rules.stale_probabilities:
-        log.warning("No code was verified, because an edit has made probabilities stale. %s", views.REMEASURE)
+        log.warning("No code was verified, because an edit has made probabilities stale. %s.", REMEASURE)
     else:
         verdict = verifier.verify(rules, data=rows, target=target)
     log.info("Writing the report")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from rulec.cli import terminal, views
 from rulec.rules import grid, rulefile
+from rulec.rules.display import REMEASURE
 from rulec.rules.model import RuleList
 
 
@@ -24,5 +25,5 @@ def _findings(rules: RuleList) -> list[str]:
         findings.append("The list is too intricate to search in full, so more rules may be shadowed.")
     if rules.stale or (rules.scores and not rules.current_scores):
         outdated = "figures marked stale" if rules.stale else "scores"
-        findings.append(f"The {outdated} were measured before the rules were edited. {views.REMEASURE}")
+        findings.append(f"The {outdated} were measured before the rules were edited. {REMEASURE}.")
     return findings

@@ -21,7 +21,6 @@ GAP = 2
 NARROWEST = 30  # for the last column; below this the terminal wraps lines, and nothing is cut off
 PIPED = 1000  # so that a rule stays on one line, for grep and diff
 
-REMEASURE = "Measure again with `rulec score RULES DATA --target COL --update`."
 ROWS = {
     "held-out": "Held-out scores, on {} rows, each judged by rules that were mined without it",
     "training": "Training scores, on the {} rows that were mined; expect lower ones on new rows",

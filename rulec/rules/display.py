@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from rulec.rules.model import RuleList
 
+REMEASURE = "Measure again with `rulec score RULES DATA --target COL --update`"
+
 
 class Line(NamedTuple):
     """One rule's cells. Figures that are absent or stale are never shown as numbers."""

@@ -184,9 +184,9 @@ class RuleList:
             first = min(stale, key=lambda number: number or len(self.outcomes))
             later = f" and {len(stale) - 1} after it" if len(stale) > 1 else ""
             raise RulecError(
-                f"the probability of {rule_name(first, self.outcomes[first].id)}{later} is stale: it was measured "
-                "before the rules were edited. Measure again with `rulec score RULES DATA --target COL "
-                "--update`, or delete those `probability` lines."
+                f"the probability of {rule_name(first, self.outcomes[first].id)}{later} is stale: it was "
+                f"measured before the rules were edited. {display.REMEASURE}, or delete those `probability` "
+                "lines."
             )
 
     def table(self, data: Any) -> Table:
