@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
+from itertools import accumulate, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,11 @@ class Job:
     tables: Sequence[Table]
     folder: Path  # empty, and deleted afterwards
     options: Mapping[str, str] = field(default_factory=dict)  # for SQL: db, table, prefix, label
+
+    @property
+    def parts(self) -> list[slice]:
+        """Where each table lies among the rows of all of them."""
+        return [slice(*ends) for ends in pairwise(accumulate(map(len, self.tables), initial=0))]
 
 
 @dataclass(frozen=True)

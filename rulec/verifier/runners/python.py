@@ -37,15 +37,13 @@ def run(job: Job) -> Outcome:
     }.items():
         (job.folder / name).write_bytes(text.encode())
 
-    sizes = [len(table) for table in job.tables]
-    steps = sum(sizes) * (job.rules.size + len(job.rules.features_read) + 10)
+    steps = sum(map(len, job.tables)) * (job.rules.size + len(job.rules.features_read) + 10)
     execute(command, "the module", folder=job.folder, seconds=20 + steps / 200_000)
     if not (job.folder / "version.txt").exists():
         raise Failed("the module ended the interpreter before it had answered")
 
     rule, label, probability = np.fromfile(job.folder / "answers.bin").reshape(-1, 3).T
-    parts = [slice(end - size, end) for size, end in zip(sizes, np.cumsum(sizes), strict=True)]
-    answers = [Answers(rule[p].astype(np.intp), label[p].astype(np.intp), probability[p]) for p in parts]
+    answers = [Answers(rule[p].astype(np.intp), label[p].astype(np.intp), probability[p]) for p in job.parts]
     name, version = (job.folder / "version.txt").read_text("utf-8").split()
     return Outcome(answers, f"{SPELLINGS.get(name, name)} {version}")
 

@@ -54,7 +54,7 @@ def run(job: Job) -> Outcome:
     found = np.concatenate(lines)
 
     alone = link(compiler, "predict", "-std=gnu99", "-DPREDICT_ONLY", SOURCE)
-    cycles = [found["cycles"][part].tolist() for part in harness.parts]
+    cycles = [found["cycles"][part].tolist() for part in job.parts]
     figures = costs(alone.flash_bytes, int(found["stack"].max(initial=0)), "cycles", cycles)
     return harness.outcome(found["answers"].tobytes(), f"{compiler.version}; {cpu} in simavr", figures)
 

@@ -39,7 +39,7 @@ def run(job: Job) -> Outcome:
 
     alone = link(compiler, "predict", "-DPREDICT_ONLY", SOURCE)
     wanted = min(METERED_ROWS, METERED_COMPARISONS // (job.rules.size + 1) + 1)
-    samples = (rows[:: len(rows) // wanted + 1] for rows in (harness.rows[part] for part in harness.parts))
+    samples = (rows[:: len(rows) // wanted + 1] for rows in (harness.rows[part] for part in job.parts))
     readings = [meter(alone, cpu, "predict", map(struct, rows), limit) for rows in samples]
     stack = max(reading.stack_bytes for reading in readings)
     figures = costs(alone.flash_bytes, stack, "instructions", [reading.instructions for reading in readings])

@@ -43,15 +43,9 @@ class Harness:
         rule, label, probability, of_rule = np.frombuffer(output, "<i4").reshape(-1, OUTPUTS).T
         label = np.where((label == of_rule) & (label >= 0) & (label < len(self.job.rules.labels)), label, -1)
         answers = [
-            Answers(rule[part], label[part], probability[part] / PROBABILITY_SCALE) for part in self.parts
+            Answers(rule[part], label[part], probability[part] / PROBABILITY_SCALE) for part in self.job.parts
         ]
         return Outcome(answers, ran_on, PROBABILITY_SCALE, costs or {})
-
-    @property
-    def parts(self) -> list[slice]:
-        """Where each table lies in `rows`."""
-        stops = np.cumsum([len(table) for table in self.job.tables]).tolist()
-        return [slice(stop - len(table), stop) for stop, table in zip(stops, self.job.tables, strict=True)]
 
 
 def prepare(job: Job, template: str, *, texts: bool = True) -> Harness:
