@@ -4,7 +4,7 @@ import numpy as np
 
 from rulec.mining.refine import Refiner
 from rulec.mining.sample import Sample
-from rulec.mining.search.climber import Climber
+from rulec.mining.search.climber import Climber, attach
 from rulec.mining.trials import Trials
 from rulec.rules.model import RuleList
 
@@ -12,14 +12,19 @@ SHORTER = 4  # times
 NEARLY = 0.93  # bins and the teacher can cost an exact list this much of its score
 
 
-def shortest(trials: Trials, climber: Climber, refiner: Refiner, size: int, budget: int) -> RuleList | None:
+def shortest(
+    trials: Trials, climbers: list[Climber], refiner: Refiner, size: int, budget: int
+) -> RuleList | None:
     """The shortest list that makes no mistake on any row, if there is one that cannot be an accident."""
-    ground = trials.whole
+    ground, climber = trials.whole, climbers[0]
     if ground.taught:
-        climber = climber.fork(trials.rows, ground.seed)
+        drafts = (each.best(most).draft for each in climbers for most in {size, budget})
+        climber = Climber(trials.rows, climber.objective, ground.seed, ground.starts, drafts)
     if climber.best(budget).score < NEARLY:
         return None
     if ground.taught:
+        for record in climbers[0].records.values():
+            climber.record(attach(record.draft, trials.rows))
         climber.climb(budget, 3 * ground.steps)
 
     def flawless(most: int) -> RuleList | None:

@@ -67,11 +67,11 @@ class Learner:
         convincing = selection.skill(evidence) >= selection.CHANCE
         size, rules = selection.best_size(evidence, objective), None
         if convincing or len(self.rows.table) < TINY:
-            rules = exact.shortest(self.trials, evidence.climber, self.refiner, size, self.budget)
+            rules = exact.shortest(self.trials, evidence.climbers, self.refiner, size, self.budget)
         if rules is None and not convincing:
             return self._nothing()
         if rules is None:
-            score, draft = self.trials.finish(evidence.climber, size)
+            score, draft = self.trials.finish(evidence.climbers, size)
             tolls = objective.tolls(score, len(self.totals))
             rules = self.refiner.rules(draft, tolls, move=not self.trials.whole.taught)
         rung = np.searchsorted(evidence.sizes, rules.size)

@@ -6,7 +6,7 @@ from scipy.special import xlogy
 from rulec.mining.objective import Objective, result_of
 from rulec.mining.trials import Evidence
 
-CHANCE = 3.0  # standard errors by which held-out answers must beat guessing
+CHANCE = 2.7  # `skill` on pure noise stays below this about 99 times in 100
 WARINESS = 0.8  # the final search has more rows than a fold's, and so is flattered less
 THRIFT = 1 / 64  # a comparison must also gain this share of the score's standard error
 
@@ -32,9 +32,10 @@ def best_size(evidence: Evidence, objective: Objective) -> int:
 
 
 def skill(evidence: Evidence) -> float:
-    """By how many standard errors held-out answers beat guessing, at the size where they do best.
+    """By how many standard errors held-out answers beat guessing.
 
-    This is the signed root of a likelihood ratio, which stays fair when a label is rare.
+    At each size that is the signed root of a likelihood ratio, which stays fair when a label is rare. Any one size
+    can be lucky, so this averages them: the short lists, where a weak signal shows, or else all, with a handicap.
     """
     counts = evidence.counted
     rows = counts.sum((2, 3), keepdims=True)
@@ -43,7 +44,8 @@ def skill(evidence: Evidence) -> float:
     if counts.shape[-1] > 2:  # many cells would add up to much by chance, so compare only right with wrong
         observed, expected = (_right_and_wrong(cells) for cells in (observed, expected))
     ratio = 2 * xlogy(observed, observed / expected).sum((1, 2))
-    return float(np.max(np.sign(observed - expected)[:, 0, 0] * np.sqrt(ratio.clip(0))))
+    errors = (np.sign(observed - expected)[:, 0, 0] * np.sqrt(ratio.clip(0)))[1:]
+    return float(max(errors[:6].mean(), errors.mean() - 1))
 
 
 def _right_and_wrong(matrices: np.ndarray) -> np.ndarray:

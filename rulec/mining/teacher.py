@@ -14,7 +14,9 @@ from rulec.mining.binning import MISSING, Binned
 from rulec.mining.kernels import kernel
 from rulec.mining.sample import Sample
 
-FEWEST_ROWS, MOST_ROWS = 50, 12_000  # with fewer the model learns nothing, and more speak for themselves
+FEWEST_ROWS = 50  # with fewer, the model learns nothing
+PLENTY = 3_000  # rows beyond the commonest label, which then speak for themselves
+MOST_ROWS = 20_000
 MOST_CELLS = 400_000
 MADE_UP_ROWS = 8_000
 MADE_UP_SHARE = 0.4  # of all weight
@@ -27,11 +29,8 @@ RIVALS = 50  # rows among which the nearest is found
 
 
 def helps(sample: Sample) -> bool:
-    return (
-        FEWEST_ROWS <= len(sample) <= MOST_ROWS
-        and sample.binned.codes.size <= MOST_CELLS
-        and sample.labels <= 10
-    )
+    affordable = len(sample) <= MOST_ROWS and sample.binned.codes.size <= MOST_CELLS and sample.labels <= 10
+    return affordable and len(sample) >= FEWEST_ROWS and len(sample) - sample.counts.max() < PLENTY
 
 
 def taught(sample: Sample, rng: np.random.Generator) -> tuple[Binned, np.ndarray]:

@@ -1,5 +1,6 @@
 """The same search on all rows and on all but each fold, to learn how much of a training score is real."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,13 +51,13 @@ def ladder(budget: int) -> list[int]:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Confusion matrices by size, `[fold, rung, actual, predicted]`, and the search on all rows."""
+    """Confusion matrices by size, `[fold, rung, actual, predicted]`, and the searches behind them."""
 
     sizes: list[int]
     seen: np.ndarray  # of each fold's list on the rows that chose it
     unseen: np.ndarray  # and on the fold itself
     counted: np.ndarray  # `unseen` in rows, whatever their weights
-    climber: Climber
+    climbers: list[Climber]  # the search on all rows, then each fold's
 
 
 class Trials:
@@ -93,22 +94,28 @@ class Trials:
 
         (climber, _), *folds = in_threads(trial, range(len(self.held)), self.n_jobs)
         seen, unseen, counted = np.moveaxis(np.array([matrices for _, matrices in folds]), 2, 0)
-        return Evidence(sizes, seen, unseen, counted, climber)
+        return Evidence(sizes, seen, unseen, counted, [climber, *(climber for climber, _ in folds)])
 
-    def finish(self, climber: Climber, size: int) -> Scored:
-        """Search on at the chosen size, twice over, and on every row at the end if the ground was thinned."""
+    def finish(self, climbers: list[Climber], size: int) -> Scored:
+        """Search on from the two best lists of the chosen size, and last on every row if the ground was thinned."""
         ground = self.whole
         share = len(ground.rows.codes) / len(self.sample)
 
-        def resume(attempt: int) -> Scored:
-            other = climber.fork(climber.rows, ground.seed + 1 + attempt)
-            other.climb(size, ground.steps)
-            if share < 1:
-                other = other.fork(self.rows, ground.seed + 1 + attempt, only=size)
-            other.climb(size, round(ground.steps * min(share, 1)))
-            return other.best(size)
+        def start(drafts: Iterable[Draft], rows: Rows, seed: int) -> Climber:
+            return Climber(rows, climbers[0].objective, seed, ground.starts, drafts)
 
-        return max(in_threads(resume, range(2), self.n_jobs), key=lambda found: found.score)
+        def resume(climber: Climber) -> Scored:
+            climber.climb(size, ground.steps * (1 + ground.taught))
+            if share < 1:
+                climber = start([climber.best(size).draft], self.rows, ground.seed)
+            climber.climb(size, round(ground.steps * min(share, 1)))
+            return climber.best(size)
+
+        rivals = [
+            start([c.best(size).draft], ground.rows, ground.seed + at) for at, c in enumerate(climbers, 1)
+        ]
+        rivals.sort(key=lambda climber: -climber.best(size).score)
+        return max(in_threads(resume, rivals[:2], self.n_jobs), key=lambda found: found.score)
 
     def confusions(self, draft: Draft, held: np.ndarray) -> np.ndarray:
         """The confusion matrix outside `held`, that inside, and that again without weights."""

@@ -1,7 +1,7 @@
 """Iterated local search: shake the list, polish it, trim it to the budget, and keep it unless it got much worse."""
 
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -39,23 +39,22 @@ def attach(draft: Draft, rows: Rows) -> Draft:
 class Climber:
     """Searches `rows`, and remembers the best list of every size that it has passed."""
 
-    def __init__(self, rows: Rows, objective: Objective, seed: int, starts: Sequence[Start] = ()) -> None:
+    def __init__(
+        self,
+        rows: Rows,
+        objective: Objective,
+        seed: int,
+        starts: Sequence[Start],
+        drafts: Iterable[Draft] = (),
+    ) -> None:
         self.rows, self.objective, self.starts = rows, objective, starts
         self.random = random.Random(seed)
         self.totals = rows.mass.sum(1, dtype=float)
         self.records: dict[int, Scored] = {}
         for label in range(len(self.totals)):
             self.record(Draft.empty(rows, label))
-
-    def fork(self, rows: Rows, seed: int, only: int | None = None) -> "Climber":
-        """A search of its own that starts from these records or, on other rows, `only` the best within that size."""
-        other = Climber(rows, self.objective, seed, self.starts)
-        if rows is self.rows:
-            other.records = dict(self.records)
-        else:
-            for record in self.records.values() if only is None else [self.best(only)]:
-                other.record(attach(record.draft, rows))
-        return other
+        for draft in drafts:
+            self.record(attach(draft, rows))
 
     def best(self, budget: int) -> Scored:
         """The best list so far within `budget`; of equals, the smallest."""
