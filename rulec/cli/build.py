@@ -118,6 +118,7 @@ def _page(
         files=files,
         options=naming,
         scores=found.scores[-1] if found.scores else None,
+        source=found.source,
         target_name=target,
         weights=found.weights,
         balanced=balanced,

@@ -47,10 +47,10 @@ def measure(
     in_place = outputs.same_file(saved, path)
     untouched, own = in_place and not force, rules.current_scores
     # Figures from rows that mining did not see are better than new ones from the rows that it did.
-    if own and own.source != measured.scores.source == "training" and not rules.stale:
-        found = Found(rules, (measured.scores, own), rows, rows[target], weights)
-    else:
-        found = Found(rules if untouched else measured, (measured.scores,), rows, rows[target], weights)
+    keep_own = own and own.source != measured.scores.source == "training" and not rules.stale
+    scores = (measured.scores, own) if own and keep_own else (measured.scores,)
+    shown = rules if keep_own or untouched else measured
+    found = Found(shown, scores, rows, rows[target], weights, source=measured.scores.source)
     if test:
         found = mine.tested(found, test, target, weight)
     if untouched:

@@ -17,6 +17,8 @@ from rulec.rules.model import RuleList
 
 log = logging.getLogger(__name__)
 
+UNSURE = "These are test scores only if none of these rows was mined."
+
 
 def measure(rules: RuleList, source: data.File | engines.Source, target: str, weight: str | None) -> RuleList:
     """`rules` with every figure measured again, in constant memory."""
@@ -29,7 +31,7 @@ def measure(rules: RuleList, source: data.File | engines.Source, target: str, we
         log.warning("This table was mined, so its scores count as training scores, even if it has new rows.")
         return figures.measured(rules, counts, "training")
     if rules.training:
-        log.warning("These are test scores only if none of these rows was mined.")
+        log.warning(UNSURE)
     return figures.measured(rules, counts, "test")
 
 
@@ -70,6 +72,8 @@ def measure_pieces(
     if unlabelled:
         log.warning(f"Rows without a label are left out: {unlabelled:,}.")
     unseen.report()
+    if rules.training and rules.training.asked:
+        log.warning(UNSURE)  # the file may be an export of that table
     if sizes:
         counts = counts / counts.sum() * figures.worth(*np.transpose(sizes)).sum()
     return figures.measured(rules, counts, training.source(rules, checksum))

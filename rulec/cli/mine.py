@@ -18,7 +18,7 @@ from rulec.rules.errors import RulecError, unknown, within
 from rulec.rules.features import TYPES, Feature
 from rulec.rules.files import write_together
 from rulec.rules.model import RuleList
-from rulec.rules.scores import Scores
+from rulec.rules.scores import Scores, Source
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +33,7 @@ class Found:
     target: Column
     weights: np.ndarray | None = None
     curve: tuple[tuple[int, float], ...] = ()
+    source: Source = "training"  # of the rows
 
 
 def run(

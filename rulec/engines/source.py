@@ -41,7 +41,7 @@ class Source:
 
     def overlaps(self, training: "Training | None") -> bool:
         """Whether this is the table that was mined, unless each time had a `where` of its own."""
-        mined, asked = training.digest.split("-")[1:] if training else [], self._marks()
+        mined, asked = training.asked if training else [], self._marks()
         return bool(mined) and all(a == b for a, b in zip(mined, asked, strict=False))
 
     def _marks(self) -> list[str]:

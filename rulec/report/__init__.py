@@ -16,7 +16,7 @@ from rulec.rules.columns import Column, Table
 from rulec.rules.display import printable
 from rulec.rules.errors import RulecError
 from rulec.rules.model import RuleList
-from rulec.rules.scores import Scores
+from rulec.rules.scores import Scores, Source
 
 if TYPE_CHECKING:
     from rulec.verifier.verdict import Verdict
@@ -32,6 +32,7 @@ def render(
     files: Mapping[str, str] = {},
     options: Mapping[str, str] = {},
     scores: Scores | None = None,
+    source: Source | None = None,
     target_name: str | None = None,
     weights: np.ndarray | None = None,
     balanced: bool = False,
@@ -41,7 +42,8 @@ def render(
     `scores` are by default the list's own or, if it has no current ones, those on these rows. `curve` has
     held-out scores by size, from mining these rows or a table that they sample; without it, the page shows
     how the first few rules do on them. `balanced` says that it was mined for balanced accuracy.
-    `files` maps each target to the name of the file that was made for it, with `options`.
+    `files` maps each target to the name of the file that was made for it, with `options`. `source` says whether
+    the rows were mined, where they cannot show it themselves, as in a sample from a database.
     """
     weighted = weights is not None
     truth = figures.label_indices(target, rules.labels)
@@ -51,8 +53,8 @@ def render(
         raise RulecError("a report needs rows with a label, but none counts. Check the target column.")
     weights = figures.worth(weights)
     counts = figures.tally(rules, rules.first_match(read), truth, weights)
-    given = training.source(rules, training.checksum_for(rules, table, target))
-    if curve or (scores and scores.source == "training"):
+    given = source or training.source(rules, training.checksum_for(rules, table, target))
+    if not source and (curve or (scores and scores.source == "training")):
         given = "training"
     if not (scores and scores.seal in (None, rules.fingerprint)):
         scores = rules.current_scores or figures.scored(rules, figures.confusion(rules, counts), given)

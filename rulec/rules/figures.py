@@ -58,7 +58,7 @@ def scored(rules: RuleList, matrix: np.ndarray, source: Source) -> Scores:
 
 
 def measured(rules: RuleList, counts: np.ndarray, source: Source) -> RuleList:
-    """`rules` with every figure taken from a tally. A rule that decided no row is left without a probability."""
+    """`rules` with every figure taken from a tally. A rule that decided no row gets no probability."""
     total, outcomes = counts.sum(), []
     for rule, seal, own, row in zip(rules.outcomes, rules.seals, rules.label_indices, counts, strict=True):
         subject = own if rules.positive_index is None else rules.positive_index

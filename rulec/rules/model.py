@@ -50,6 +50,11 @@ class Training:
     columns: tuple[str, ...]
     digest: str
 
+    @property
+    def asked(self) -> list[str]:
+        """For a database table, the digests of its name and any `where`. They follow that of its rows."""
+        return self.digest.split("-")[1:]
+
 
 @dataclass(frozen=True, repr=False)
 class RuleList:
@@ -142,7 +147,7 @@ class RuleList:
 
     @cached_property
     def seals(self) -> tuple[str, ...]:
-        """For each rule number, a digest of all that its figures depend on: its own tests and earlier ones."""
+        """By rule number, a digest of all that its figures depend on: its own tests and earlier ones."""
         *seals, default = self._seals()
         return (default, *seals)
 
@@ -231,7 +236,8 @@ def check_name(name: str) -> None:
     """Refuse a model name that could not start a file, C and Python name alike."""
     if not (name.isascii() and name.isidentifier() and name[0].isalpha() and len(name) <= 50):
         raise RulecError(
-            f"the name must be up to 50 letters, digits and underscores and start with a letter, but is {name!r}."
+            f"the name must be up to 50 letters, digits and underscores and start with a letter, "
+            f"but is {name!r}."
         )
 
 

@@ -152,6 +152,9 @@ def test_building_from_a_database(rulec):
         found = pd.read_sql(Path("again/model.sqlite.sql").read_text(), db)
     assert (found["prediction"] == found["state"]).mean() > 0.9
     assert "Training scores" in rulec(f"score out/rules.toml {data}").out
+    page = Path("again/report.html").read_text("utf-8")
+    assert "training rows" in page and "test rows" not in page
+    assert "only if none of these rows was mined" in rulec("score out/rules.toml log.csv --target state").err
 
 
 def test_a_mined_database_table_never_passes_for_new_rows(rulec):
