@@ -42,8 +42,8 @@ def render(
     `scores` are by default the list's own or, if it has no current ones, those on these rows. `curve` has
     held-out scores by size, from mining these rows or a table that they sample; without it, the page shows
     how the first few rules do on them. `balanced` says that it was mined for balanced accuracy.
-    `files` maps each target to the name of the file that was made for it, with `options`. `source` says whether
-    the rows were mined, where they cannot show it themselves, as in a sample from a database.
+    `files` maps each target to the name of the file that was made for it, with `options`. `source` says
+    whether the rows were mined, where they cannot show it themselves, as in a sample from a database.
     """
     weighted = weights is not None
     truth = figures.label_indices(target, rules.labels)
