@@ -6,9 +6,9 @@ SELECT
     WHEN `rule` IN (1, 2) THEN 'fail'
     ELSE 'ok'
   END AS `prediction`,
-  CASE
-    WHEN `rule` = 1 THEN 0.93e0
-    WHEN `rule` = 2 THEN 1e0
+  CASE `rule`
+    WHEN 1 THEN 0.93e0
+    WHEN 2 THEN 1e0
     ELSE 0e0
   END AS `probability`
 FROM (

@@ -6,9 +6,9 @@ SELECT
     WHEN "rule" IN (1, 2) THEN 'fail'
     ELSE 'ok'
   END AS "prediction",
-  CASE
-    WHEN "rule" = 1 THEN 0.93::float8
-    WHEN "rule" = 2 THEN 1::float8
+  CASE "rule"
+    WHEN 1 THEN 0.93::float8
+    WHEN 2 THEN 1::float8
     ELSE 0::float8
   END AS "probability"
 FROM (

@@ -6,9 +6,9 @@ SELECT
     WHEN `rule` IN (1, 2) THEN 'fail'
     ELSE 'ok'
   END AS `prediction`,
-  CASE
-    WHEN `rule` = 1 THEN 0.93
-    WHEN `rule` = 2 THEN 1.0
+  CASE `rule`
+    WHEN 1 THEN 0.93
+    WHEN 2 THEN 1.0
     ELSE 0.0
   END AS `probability`
 FROM (

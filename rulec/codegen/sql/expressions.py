@@ -18,13 +18,19 @@ def rule_number(rules: RuleList, dialect: Dialect) -> Lines:
 
 
 def by_rule(column: str, values: Sequence[Value], dialect: Dialect) -> Lines:
-    """`values[column]`, for a column of rule numbers."""
-    numbers: dict[str, list[str]] = {}
-    for number, value in enumerate(values):
-        numbers.setdefault(dialect.literal(value), []).append(str(number))
-    default, *others = numbers
-    arms = [f"WHEN {among(column, numbers[literal])} THEN {literal}" for literal in others]
-    return ["CASE", *indented([*arms, f"ELSE {default}"]), "END"] if arms else [default]
+    """`values[column]`, for a column of rule numbers.
+
+    It names the column once, because an engine may work the rule number out again at each mention.
+    """
+    default, *literals = map(dialect.literal, values)
+    others = {str(number): literal for number, literal in enumerate(literals, 1) if literal != default}
+    if not others:
+        return [default]
+    if len(answers := set(others.values())) == 1:
+        start, arms = "CASE", [f"WHEN {among(column, list(others))} THEN {answers.pop()}"]
+    else:
+        start, arms = f"CASE {column}", [f"WHEN {number} THEN {answer}" for number, answer in others.items()]
+    return [start, *indented([*arms, f"ELSE {default}"]), "END"]
 
 
 def selection(rules: RuleList, label: Label, dialect: Dialect) -> Lines:
