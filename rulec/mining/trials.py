@@ -20,6 +20,7 @@ ROW_COST = 8  # visiting a row costs about as much as this many features
 STEP_COST = 150_000  # and a step on no rows as much as this many cells
 WORK = 110_000_000  # cells x steps for one fold
 MOST_STEPS = 300
+PATIENT_ROWS, MOST_ATTEMPTS = 150_000, 4  # a smaller table has time for further attempts at the chosen size
 
 
 class Ground:
@@ -105,7 +106,8 @@ class Trials:
             return Climber(rows, climbers[0].objective, seed, ground.starts, drafts)
 
         def resume(climber: Climber) -> Scored:
-            climber.climb(size, ground.steps * (1 + ground.taught))
+            for attempt in range(min(MOST_ATTEMPTS, max(1, PATIENT_ROWS // len(self.sample)))):
+                climber.climb(size, ground.steps, afresh=attempt % 2 == 1)
             if share < 1:
                 climber = start([climber.best(size).draft], self.rows, ground.seed)
             climber.climb(size, round(ground.steps * min(share, 1)))

@@ -16,7 +16,7 @@ OWN_FEATURES = np.zeros(0, np.int64)
 FEATURES = 64  # of a wider table, each step looks at this many
 # In units of what the weakest comparison gains:
 SAVING = 0.4  # the worth of freeing one for use elsewhere
-HEAT = 0.3  # the typical loss accepted at first, to get away from a dead end
+HEAT = 0.8  # the typical loss accepted at first, to get away from a dead end
 HOPELESS = 2.0  # a loss that polishing the other rules will not make up
 ROOM = 3  # comparisons that polishing may add to a rule that has just changed
 
@@ -71,10 +71,13 @@ class Climber:
             self.records[size] = Scored(score, draft.detached())
         return result
 
-    def climb(self, budget: int, steps: int) -> None:
-        """Polish the best list within `budget`, then try `steps` changes to it."""
+    def climb(self, budget: int, steps: int, *, afresh: bool = False) -> None:
+        """Polish the best list within `budget`, then try `steps` changes to it or, `afresh`, to its better half."""
         draft = attach(self.best(budget).draft, self.rows)
         self._stand_on(draft, self.record(draft))
+        if afresh:
+            draft = self._trim(draft, draft.size // 2)
+            self._stand_on(draft, self.record(draft))
         for step in range(steps + 1):
             if self.score >= PERFECT:  # only a shorter list could be better
                 budget = max(0, min(budget, self.draft.size - 1))
