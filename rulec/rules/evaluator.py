@@ -52,7 +52,7 @@ def all_hold(conditions: Sequence[Condition], table: Table) -> np.ndarray:
 
 
 def holds(condition: Condition, column: Column) -> np.ndarray:
-    return _test(condition, column)(column)
+    return _test(condition, column)(column.packed)
 
 
 def _test(condition: Condition, column: Column) -> Callable[[Column], np.ndarray]:

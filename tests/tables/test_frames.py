@@ -56,6 +56,13 @@ def test_every_library_gives_the_same_columns(library):
     assert [column.kind for column in table.columns.values()] == ["number", "number", "bool", "category"]
 
 
+def test_a_column_of_a_row_ordered_array_is_packed_once():
+    column = as_column(np.arange(6.0).reshape(3, 2)[:, 1])
+    assert column.packed is column.packed is column.packed.packed
+    assert column.packed.values.flags.c_contiguous
+    assert column.packed.tolist() == [1, 3, 5]
+
+
 def test_every_library_gives_the_oracles_answers():
     polars = module("polars")
     for seed in range(40):
