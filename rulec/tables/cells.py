@@ -58,10 +58,10 @@ class CellReader:
         """The column as the kind that it holds. `labels` stay as written unless they are integers."""
         column = self._plain_numbers(cells)
         if column is None:
-            filled = arrow.take(_trimmed(cells), np.flatnonzero(~self._marked(cells)))
-            if not labels and _matches(filled.unique(), "(?i)true|false").all():
+            distinct = self._filled(cells.unique())
+            if not labels and _matches(distinct, "(?i)true|false").all():
                 return self._booleans(cells, lines)
-            if not self._holds_numbers(filled):
+            if not (_matches(distinct, spellings.DRESSED_NUMBER).any() and self._holds_numbers(cells)):
                 return self._text_with_notices(cells)
             column = self._numbers(cells, lines)
         if column.missing.all():
@@ -80,8 +80,12 @@ class CellReader:
             return self._text(cells)
         return column.as_category() if labels else column
 
-    def _holds_numbers(self, filled: pa.Array) -> bool:
+    def _filled(self, cells: pa.Array) -> pa.Array:
+        return arrow.take(_trimmed(cells), np.flatnonzero(~self._marked(cells)))
+
+    def _holds_numbers(self, cells: pa.Array) -> bool:
         """Whether any words among these cells are too rare to make them a column of text."""
+        filled = self._filled(cells)
         numeric = _matches(filled, spellings.ANY_NUMBER.pattern)
         numbers, words = (arrow.take(filled, np.flatnonzero(rows)) for rows in (numeric, ~numeric))
         if len(numbers) <= len(words):
@@ -114,13 +118,9 @@ class CellReader:
         def value(cell: str, bare: str) -> str | None:
             if cell in known:
                 return cell or None
-            return (
-                None
-                if not bare or bare in markers
-                else bare
-                if bare.isascii()
-                else usual[normalize("NFC", bare)]
-            )
+            if not bare or bare in markers:
+                return None
+            return bare if bare.isascii() else usual[normalize("NFC", bare)]
 
         return Column.coded(column.values, list(map(value, written, trimmed)))
 

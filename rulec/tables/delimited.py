@@ -87,16 +87,16 @@ class Delimited:
         rows = ~np.isin(octets[starts], (LF, CR))
         if len(self.names) == 1 and keep_blank and not rows.all():
             return None
-        if (table := self._split(octets, wanted, quoted='"' in text)) is None:
+        # A quote inside a bare cell, as in 5", opens nothing.
+        quoted = '"' in text and (QUOTE in initials or f'{separator}"' in text)
+        if quoted:
+            inside = _inside_quotes(octets, starts, separator)
+            if inside is None or (spacers and inside.any()):  # a spacer may have been a line of a cell
+                return None
+            rows &= ~inside
+        table = self._split(octets, wanted, quoted)
+        if table is None or len(table) != rows.sum():
             return None
-        last_row = octets[starts[rows].max(initial=0) :]
-        if len(table) != rows.sum() or _paired_quotes(last_row, separator) is None:
-            # Some cell runs over lines, and what looked like a spacer may have been one of them.
-            if spacers or (quotes := _paired_quotes(octets, separator)) is None:
-                return None
-            rows &= np.searchsorted(quotes, starts) % 2 == 0
-            if len(table) != rows.sum():
-                return None
         self._line += count
         return Block({at: arrow.joined(table[str(at)]) for at in wanted}, first + np.flatnonzero(rows))
 
@@ -190,9 +190,11 @@ def _lines(text: str) -> tuple[np.ndarray, np.ndarray]:
     return octets, np.append(0, np.flatnonzero(octets[:-1] == LF) + 1)
 
 
-def _paired_quotes(octets: np.ndarray, separator: str) -> np.ndarray | None:
-    """Where the quotes are, if each opens a cell, closes one or is doubled inside one."""
+def _inside_quotes(octets: np.ndarray, starts: np.ndarray, separator: str) -> np.ndarray | None:
+    """Which lines start inside a cell; None unless each quote opens a cell, closes one or is doubled."""
     quotes = np.flatnonzero(octets == QUOTE)
     # The text ends with a line, so its last byte can stand for the one before the first.
-    beside = octets[np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])]
-    return quotes if len(quotes) % 2 == 0 and np.isin(beside, (LF, CR, QUOTE, ord(separator))).all() else None
+    beside = octets[quotes[::2] - 1].tobytes() + octets[quotes[1::2] + 1].tobytes()
+    if len(quotes) % 2 or beside.translate(None, f'{separator}"\r\n'.encode()):
+        return None
+    return np.searchsorted(quotes, starts) % 2 == 1

@@ -117,9 +117,10 @@ def read_table(
 
     def cells(column: Column) -> Any:
         if column.categories is not None:
-            coded = pd.Categorical.from_codes(column.values, pd.Index(column.categories))
-            is_text = all(isinstance(value, str) for value in column.categories)
-            return pd.Series(np.asarray(coded, object)) if is_text else coded
+            values = pd.Index(column.categories)
+            if all(isinstance(value, str) for value in column.categories):
+                return pd.Series(values.array.take(column.values, allow_fill=True))
+            return pd.Categorical.from_codes(column.values, values)
         if column.gaps is None:
             return column.values
         if column.values.dtype == object:
@@ -152,9 +153,9 @@ def _keeps_blank(source: Source, declared: Sequence[Feature]) -> bool:
 
 
 def _joined(blocks: Sequence[Block]) -> Block:
-    columns = {
-        at: arrow.joined(pa.chunked_array([b.columns[at] for b in blocks])) for at in blocks[0].columns
-    }
+    """The blocks are emptied on the way, so that the cells are never all held twice."""
+    places = list(blocks[0].columns)
+    columns = {at: arrow.joined(pa.chunked_array([b.columns.pop(at) for b in blocks])) for at in places}
     return Block(columns, np.concatenate([block.lines for block in blocks]))
 
 

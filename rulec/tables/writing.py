@@ -95,7 +95,7 @@ def write_predictions(
 def _endings(rules: RuleList) -> pa.Array:
     """The end of a row's line, by rule number."""
     labels = [quote_value(r.label) if isinstance(r.label, bool) else str(r.label) for r in rules.outcomes]
-    stale = {number for number in rules.stale if rules.outcomes[number].probability is not None}
+    stale = set(rules.stale_probabilities)
     return arrow.from_texts(
         [
             f"{label},{number},{'' if number in stale else rules.probabilities[number]}\n"

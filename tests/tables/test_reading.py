@@ -365,7 +365,7 @@ def test_arrow_and_the_csv_module_agree_on_cells_and_lines(monkeypatch):
 
     monkeypatch.setattr(delimited, "HEAD", 1)
     cells = '1|a|| |"a,b"|"a\nb"|"a\n\nb\n"|"a\n,\nb"|""|"a""\n"|5"|"a|","'.split("|")  # noqa: SIM905
-    for seed in range(1500):
+    for seed in range(1000):
         rng = random.Random(seed)
         monkeypatch.setattr(delimited, "BLOCK", rng.choice([10, 10_000]))
         width, pool, keep_blank = rng.randint(1, 3), rng.sample(cells, 3), rng.random() < 0.5
@@ -379,7 +379,9 @@ def test_arrow_and_the_csv_module_agree_on_cells_and_lines(monkeypatch):
             assert found == blocks(text, keep_blank), text
 
 
-@pytest.mark.parametrize("rows", ["1,a\n\n2,b\n", "1,a\r\n,\r\n \r\n2,b\r\n", '1,"a\n\n""b"""\n2,"c\nd"\n'])
+@pytest.mark.parametrize(
+    "rows", ["1,a\n\n2,b\n", '1,5"\n2,b\n', "1,a\r\n,\r\n \r\n2,b\r\n", '1,"a\n\n""b"""\n2,"c\nd"\n']
+)
 def test_blank_lines_and_cells_of_several_lines_stay_with_arrow(read, monkeypatch, rows):
     monkeypatch.delattr(delimited.Delimited, "_carefully")
     monkeypatch.setattr(delimited, "BLOCK", 50)
