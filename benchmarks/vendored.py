@@ -7,6 +7,7 @@ import m2cgen
 import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
+from sklearn.utils import shuffle
 
 import rulec
 from benchmarks.common import geometric_mean, markdown, public, seconds
@@ -33,7 +34,7 @@ def nanoseconds(calls: Sequence[tuple[Callable[[Any], Any], list[Any]]]) -> np.n
 
 def measure(name: str) -> tuple[int, np.ndarray]:
     frame, labels = public(name)
-    frame = pd.get_dummies(frame).astype(float)
+    frame, labels = shuffle(pd.get_dummies(frame).astype(float), labels, random_state=0)
     rules = rulec.RuleListClassifier(max_conditions=SPLITS, random_state=0).fit(frame, labels).rule_list_
     tree = DecisionTreeClassifier(max_leaf_nodes=SPLITS + 1, random_state=0).fit(frame, labels)
     predict = function(rulec.compile(rules, "python"), "predict")
