@@ -14,10 +14,11 @@ ROOT = Path(__file__).parent.parent
 PAGE = ROOT / "docs" / "benchmarks.md"
 INTRODUCTION = """# Benchmarks
 
-`python -m benchmarks` measures everything here and writes this page; `python -m benchmarks firmware` renews one
-section. It needs `pip install ".[bench]"`, Java, Debian's `gcc-arm-none-eabi` and `libnewlib-arm-none-eabi`, and twenty
-public tables from the UCI repository and the Palmer penguins study. Those are not part of this repository: put them,
-with their `index.json` and `peers.csv`, in `../shared/data` or the folder that `RULEC_BENCH_DATA` names.
+`python -m benchmarks` measures everything here and writes this page; `python -m benchmarks firmware` renews
+one section. It needs `pip install ".[bench]"`, Java, Debian's `gcc-arm-none-eabi` and
+`libnewlib-arm-none-eabi`, and twenty public tables from the UCI repository and the Palmer penguins study.
+Those are not part of this repository: put them, with their `index.json` and `peers.csv`, in `../shared/data`
+or the folder that `RULEC_BENCH_DATA` names.
 
 Measured on {cores} cores of {processor}, with Python {python}, {libraries}.
 """

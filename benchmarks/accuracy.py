@@ -55,9 +55,9 @@ def public_tables() -> str:
             line(f"**Mean {score}**", part.mean()),
         ]
     return (
-        f"Test scores at default settings, as means over {len(SEEDS)} stratified 70/30 splits: F1 on the binary "
-        "tables and accuracy on the others. The peers' scores are read from `peers.csv` beside the tables, where "
-        "they were measured on the same splits with a tuned decision threshold.\n\n"
+        f"Test scores at default settings, as means over {len(SEEDS)} stratified 70/30 splits: F1 on the "
+        "binary tables and accuracy on the others. The peers' scores are read from `peers.csv` beside the "
+        "tables; they were measured on the same splits with a tuned decision threshold.\n\n"
         + markdown(["Table", *columns.values()], lines)
         + f"\n\nClaimed precision less test precision is {table.excess.mean():+.3f} on average."
     )
@@ -81,7 +81,7 @@ def floors() -> str:
 
 
 def recovers(seed: int) -> bool:
-    """Whether one to three random rules, each on features of its own, come back at their size with no mistake."""
+    """Whether one to three random rules on separate features come back at their size with no mistake."""
     rng = np.random.default_rng(seed)
     X = rng.random((rng.choice([2_000, 10_000, 50_000]), 12))
     features, y, size = iter(rng.permutation(12)), np.zeros(len(X), bool), 0

@@ -47,7 +47,7 @@ def trial(rules: RuleList, form: str, count: int, real: Table | None = None) -> 
     original = rulec.compile(rules, target, **options)
     verdict = rulec.verify(rules, {name: original})
     assert verdict.passed, str(verdict)
-    grids = [whole_grid(rules, kind) for kind in profile.storage]
+    grids = [whole_grid(rules, kind) for kind in profile.storage if kind != "object"]
     if texts := imported(rules, whole_grid(rules, "float64"), profile):
         grids.append(texts[1])
     truth = _answers(rules, original, target, grids)

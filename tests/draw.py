@@ -76,7 +76,7 @@ def _condition(rng, feature):
 
 
 def table(rules, seed, rows=200, *, storage="declared"):
-    """Rows on and around the thresholds, with numbers in their declared types or all in the type `storage`."""
+    """Rows on and around the thresholds, with numbers as declared or all in the type `storage`."""
     rng = random.Random(seed)
     columns = {}
     for feature in rules.features:

@@ -87,8 +87,8 @@ class RuleListClassifier(RuleClassifier):
     def predict_proba(self, X: Any) -> np.ndarray:
         """How often each of `classes_` is right on new rows that the same rule decides.
 
-        `predict` is the list's decision, not the likeliest label: a rule kept for its recall may be right less
-        than half of the time.
+        `predict` is the list's decision, not the likeliest label: a rule kept for its recall may be right
+        less than half of the time.
         """
         fired = self._fired(X)
         return self._chances[fired]

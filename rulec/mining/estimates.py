@@ -11,7 +11,7 @@ DOUBT = 0.5  # rows of the overall mix added to every rule, so that a few rows n
 
 
 def expected_confusion(trained: np.ndarray, seen: np.ndarray, unseen: np.ndarray) -> np.ndarray:
-    """`trained`, changed as the folds' lists changed from `seen` to `unseen` rows. All are `[actual, predicted]`."""
+    """`trained`, a confusion matrix, changed as those of the folds did from `seen` to `unseen` rows."""
     change = sum(
         sign * m * _ratio(trained.sum(1), m.sum(1))[:, None] for sign, m in ((1, unseen), (-1, seen))
     )
@@ -21,7 +21,7 @@ def expected_confusion(trained: np.ndarray, seen: np.ndarray, unseen: np.ndarray
 
 
 def expected_tally(rules: RuleList, counts: np.ndarray, confusion: np.ndarray) -> np.ndarray:
-    """A training tally, with the rules of each label shrunk until they are right as often as `confusion` says."""
+    """A training tally, with each label's rules shrunk until they are right as often as in `confusion`."""
     rows, mix = counts.sum(1, keepdims=True), counts.sum(0) / counts.sum()
     rates = (counts + DOUBT * mix) / (rows + DOUBT)
     for label in set(rules.label_indices):

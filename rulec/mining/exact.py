@@ -4,7 +4,7 @@ import numpy as np
 
 from rulec.mining.refine import Refiner
 from rulec.mining.sample import Sample
-from rulec.mining.search.climber import Climber, attach
+from rulec.mining.search.climber import Climber
 from rulec.mining.trials import Trials
 from rulec.rules.model import RuleList
 
@@ -18,23 +18,18 @@ def shortest(
     """The shortest list that makes no mistake on any row, if there is one that cannot be an accident."""
     ground, climber = trials.whole, climbers[0]
     if ground.taught:
-        drafts = (each.best(most).draft for each in climbers for most in {size, budget})
+        drafts = [record.draft for record in climber.records.values()]
+        drafts += [fold.best(budget).draft for fold in climbers[1:]]
         climber = Climber(trials.rows, climber.objective, ground.seed, ground.starts, drafts)
     if climber.best(budget).score < NEARLY:
         return None
     if ground.taught:
-        for record in climbers[0].records.values():
-            climber.record(attach(record.draft, trials.rows))
         climber.climb(budget, 3 * ground.steps)
 
     def flawless(most: int) -> RuleList | None:
         rules = refiner.pure_rules(climber.best(most).draft)
-        rows = refiner.rows
-        return (
-            rules
-            if (np.take(rules.label_indices, rules.first_match(rows.table)) == rows.truth).all()
-            else None
-        )
+        predicted = np.take(rules.label_indices, rules.first_match(refiner.rows.table))
+        return rules if (predicted == refiner.rows.truth).all() else None
 
     found = flawless(size) or flawless(budget)
     while found and found.size > 1 and (shorter := flawless(found.size - 1)):

@@ -14,7 +14,8 @@ FEW = 10  # flagged rows, below which a precision is mostly luck
 
 def with_floor(learner: Learner, floor: float) -> Learned:
     """Bisect the bar that a row's chance must clear to be flagged."""
-    low, high, bar, attempts = 0.0, 1.0, 0.8 * floor, []
+    low, high, bar = 0.0, 1.0, 0.8 * floor
+    attempts: list[Learned] = []
     for _ in range(ATTEMPTS):
         log.info("Searching for a precision of %.3g, attempt %d of %d", floor, len(attempts) + 1, ATTEMPTS)
         attempts.append(learned := learner.learn(bar))
@@ -25,8 +26,8 @@ def with_floor(learner: Learner, floor: float) -> Learned:
         return max(reaching, key=lambda learned: learned.confusion[1, 1])
     best = max(attempts, key=lambda learned: proportion(*_flagged(learned)).low)
     log.warning(
-        "A precision of %.3g cannot be reached with confidence on new rows. These rules give the best that can, "
-        "about %.3g.",
+        "A precision of %.3g cannot be reached with confidence on new rows. "
+        "These rules give the best that can, about %.3g.",
         floor,
         proportion(*_flagged(best)).value,
     )

@@ -19,8 +19,8 @@ PULL = 0.2  # how much sharper a break must be to move a cut by half a block
 def folds(sample: Sample, groups: Column | None, count: int) -> np.ndarray:
     """A number below `count` for each row.
 
-    All labels are cut at the same places where they can be. Otherwise a fold would hold out one label of a period
-    and train on the other, and the search would learn the period.
+    All labels are cut at the same places where they can be. Otherwise a fold would hold out one label of a
+    period and train on the other, and the search would learn the period.
     """
     if groups is not None:
         return _grouped(sample.truth, groups, count)
@@ -32,7 +32,7 @@ def folds(sample: Sample, groups: Column | None, count: int) -> np.ndarray:
 
 
 def _cuts(sample: Sample, blocks: int) -> list[int]:
-    """Where blocks start. Each cut moves to a nearby change of label or jump in the values, to keep runs whole."""
+    """Where blocks start: at a nearby change of label or jump in the values, which keeps runs whole."""
     rows, cuts, scale = len(sample), [0], 1 / np.maximum(sample.binned.sizes[:COMPARED], 1)
     for block in range(1, blocks):
         start, stop = (rows * (2 * block + side) // (2 * blocks) for side in (-1, 1))

@@ -39,7 +39,8 @@ def mine(
     labels, positive, truth = choose_labels(target, settings.positive, weights)
     if settings.min_precision and len(labels) > 2:
         raise RulecError(
-            f"a precision floor needs two labels, but the target has {len(labels)}. Merge all but the positive one."
+            f"a precision floor needs two labels, but the target has {len(labels)}. "
+            "Merge all but the positive one."
         )
     if unlabelled := np.count_nonzero(truth < 0):
         log.warning("Left out %s of %s rows, which have no label.", f"{unlabelled:,}", f"{len(truth):,}")

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# A result is an array `[HITS | CALLED | ACTUAL, label]`: the weight rightly given each label, all weight given
-# it, and all that has it.
+# A result is an array `[HITS | CALLED | ACTUAL, label]`: the weight rightly given each label, all weight
+# given it, and all that has it.
 HITS, CALLED, ACTUAL = range(3)
 
 

@@ -30,7 +30,7 @@ def plainest(rules: RuleList, bins: Sequence[Bins]) -> RuleList:
 
 
 def _opposite(condition: Condition, bins: Bins) -> Condition:
-    """The negation on the training rows: silent on gaps if they had none, and naming the shorter side of a set."""
+    """The negation on the training rows. It names the shorter side of a set, and gaps only if any."""
     condition = negate(condition)
     if not bins.gaps:
         condition = replace(condition, or_missing=False)

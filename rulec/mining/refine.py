@@ -33,7 +33,7 @@ class Refiner:
         return self._finished(self._found(draft), tolls, move)
 
     def pure_rules(self, draft: Draft) -> RuleList:
-        """For labels without noise: each rule's thresholds go where its label ends, even if another rule covers up.
+        """For labels without noise: a threshold goes where its label ends, even if another rule covers up.
 
         That leaves nothing to do for the rules that only patched the coarseness of the bins.
         """

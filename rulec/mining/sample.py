@@ -62,7 +62,7 @@ class Sample:
         return Sample(self.binned.take(rows), self.truth[rows], self.weights[rows] * scale, self.labels)
 
     def thinning(self, most: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-        """About `most` rows, rare labels first, and the factors for their weights that make up for the rest."""
+        """About `most` rows, rare labels first, and factors for their weights that make up for the rest."""
         quota = most / self.labels
         for _ in range(self.labels):  # what a rare label leaves unused goes to the others
             short = self.counts < quota

@@ -34,8 +34,9 @@ def best_size(evidence: Evidence, objective: Objective) -> int:
 def skill(evidence: Evidence) -> float:
     """By how many standard errors held-out answers beat guessing.
 
-    At each size that is the signed root of a likelihood ratio, which stays fair when a label is rare. Any one size
-    can be lucky, so this averages them: the short lists, where a weak signal shows, or else all, with a handicap.
+    At each size that is the signed root of a likelihood ratio, which stays fair when a label is rare. Any
+    one size can be lucky, so this averages them: the short lists, where a weak signal shows, or else all,
+    with a handicap.
     """
     counts = evidence.counted
     rows = counts.sum((2, 3), keepdims=True)

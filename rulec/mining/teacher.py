@@ -1,7 +1,7 @@
 """Smoother targets for a small table, from a boosted model.
 
-A search this thorough would fit the noise in a few thousand labels. So part of each row's weight goes where the
-model puts it, and part to made-up rows, each a mix of two near neighbours, that the model alone labels.
+A search this thorough would fit the noise in a few thousand labels. So part of each row's weight goes where
+the model puts it, and part to made-up rows, each a mix of two near neighbours, that the model alone labels.
 """
 
 from dataclasses import replace
@@ -73,7 +73,7 @@ def _boosted(sample: Sample, codes: np.ndarray, rng: np.random.Generator) -> np.
 def _mixed(binned: Binned, parents: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """For each parent, a row that takes each value from it or from a near neighbour, numbers a little off."""
     rivals = rng.integers(len(binned), size=(len(parents), RIVALS))
-    # A step along a number is one bin in its range. Two categories, or a gap and a value, are half a range apart.
+    # Numbers are as far apart as their bins, up to half the range. So far apart are two categories.
     steps = np.where(binned.categorical, 0.5, 1 / np.maximum(binned.sizes, 1)).astype(np.float32)
     own, other = binned.codes[parents], binned.codes[_nearest(binned.codes, steps, parents, rivals)]
     mixed = np.where(rng.random(own.shape, np.float32) < 0.5, own, other)
@@ -86,9 +86,9 @@ def _mixed(binned: Binned, parents: np.ndarray, rng: np.random.Generator) -> np.
 def _nearest(codes: np.ndarray, steps: np.ndarray, rows: np.ndarray, rivals: np.ndarray) -> np.ndarray:
     nearest = rows.copy()
     for at in range(len(rows)):
-        own, least = codes[rows[at]], 1 << 30
+        own, least = codes[rows[at]], np.int32(1 << 30)
         for rival in rivals[at]:
-            distance = 0
+            distance = np.int32(0)
             for feature in range(len(steps)):
                 apart = abs(np.float32(own[feature]) - np.float32(codes[rival, feature])) * steps[feature]
                 distance += np.int32(min(apart, np.float32(0.5)) * np.float32(1024))

@@ -98,7 +98,7 @@ class Trials:
         return Evidence(sizes, seen, unseen, counted, [climber, *(climber for climber, _ in folds)])
 
     def finish(self, climbers: list[Climber], size: int) -> Scored:
-        """Search on from the two best lists of the chosen size, and last on every row if the ground was thinned."""
+        """Search on from the two best lists of the chosen size, in the end on every row."""
         ground = self.whole
         share = len(ground.rows.codes) / len(self.sample)
 

@@ -1,4 +1,4 @@
-"""Iterated local search: shake the list, polish it, trim it to the budget, and keep it unless it got much worse."""
+"""Iterated local search: shake the list, trim it to the budget, polish it, and keep it unless much worse."""
 
 import random
 from collections.abc import Iterable, Sequence
@@ -72,7 +72,7 @@ class Climber:
         return result
 
     def climb(self, budget: int, steps: int, *, afresh: bool = False) -> None:
-        """Polish the best list within `budget`, then try `steps` changes to it or, `afresh`, to its better half."""
+        """Try `steps` changes to the best list within `budget` or, `afresh`, to its better half."""
         draft = attach(self.best(budget).draft, self.rows)
         self._stand_on(draft, self.record(draft))
         if afresh:
@@ -112,7 +112,7 @@ class Climber:
         return draft
 
     def _trim(self, draft: Draft, budget: int) -> Draft:
-        """A copy without what is useless or, weakest first, over the budget; `draft` itself if nothing is."""
+        """The draft without what is useless or, weakest first, over the budget."""
         while draft.rules:
             loss, rule, slot, code = edits.weakest(self.rows, draft, self.tolls)
             if loss > 0 and draft.size <= budget:
@@ -189,7 +189,7 @@ class Climber:
         return draft
 
     def _add_rule(self, draft: Draft, like: int = -1) -> Draft:
-        """Grow a rule, for a label that is often missed, from nothing, from a start or from part of a rule."""
+        """Grow a rule for a label that is often missed: from nothing, a start or part of a rule."""
         wanted = [label for label in range(len(self.totals)) if (draft.label != label).any()]
         [label] = self.random.choices(wanted, np.sqrt(self.missed[wanted] + 1).tolist())
         rivals = np.flatnonzero(draft.label != label).tolist()  # ahead of one of them it can change an answer

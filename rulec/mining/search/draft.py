@@ -47,8 +47,9 @@ class Draft(NamedTuple):
     def empty(cls, rows: Rows, default: int) -> "Draft":
         everyone = np.packbits(np.arange(rows.columns.shape[1]) < len(rows.codes), bitorder="little")
         bits = np.tile(everyone.view(np.uint64), (1, TESTS + 1, 1))
-        slots = np.zeros((2, 1, TESTS), np.int64)
-        return cls(np.int64([default]), np.int64([0]), *slots, np.zeros((1, TESTS, CODES), bool), bits)  # type: ignore[arg-type]
+        feature, cost = np.zeros((2, 1, TESTS), np.int64)
+        label, length = np.array([[default], [0]], np.int64)
+        return cls(label, length, feature, cost, np.zeros((1, TESTS, CODES), bool), bits)
 
     @property
     def size(self) -> int:

@@ -1,18 +1,20 @@
 """Kernels that edit one draft.
 
-They rest on one idea. With all else fixed, a row that reaches a rule is worth the gain of that rule's label less
-the gain of what the rest of the list would say. One histogram of those stakes then gives the best test for a
-slot, over all features at once.
+They rest on one idea. With all else fixed, a row that reaches a rule is worth the gain of that rule's label
+less the gain of what the rest of the list would say. One histogram of those stakes then gives the best test
+for a slot, over all features at once.
 """
 
+from typing import Any
+
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from rulec.mining.binning import CODES, MISSING
+from rulec.mining.instructions import lowest_bit
 from rulec.mining.kernels import kernel
 from rulec.mining.search.draft import COVER, TESTS, Draft, Rows
 
-NONE = np.int64(-1)  # a NumPy integer, because numba compiles a kernel again for each literal argument
+NONE: Any = np.int64(-1)  # a NumPy integer, because numba compiles a kernel again for each literal argument
 ROUNDS = 2
 GROWTH_ROWS = 400  # of either sign: enough to choose a test that polishing will settle
 GROWTH_SET = np.int64(4)
@@ -61,8 +63,8 @@ def grow(
 ) -> None:
     """Add up to `steps` tests to a rule.
 
-    Judged at their full weight, the rows to exclude would drive the first test into a sliver. So they count only
-    `caution` times as much as the rows to cover, and more as they thin out.
+    Judged at their full weight, the rows to exclude would drive the first test into a sliver. So they
+    count only `caution` times as much as the rows to cover, and more as they thin out.
     """
     index, value = np.empty(len(rows.weight), np.uint32), np.empty(len(rows.weight), np.int32)
     accepts = np.empty(CODES, np.bool_)
@@ -95,7 +97,7 @@ def grow(
 
 @kernel
 def weakest(rows: Rows, draft: Draft, tolls: np.ndarray) -> tuple[float, int, int, int]:
-    """The least loss per comparison saved, and what to remove for it: a rule, its slot, a code of that set."""
+    """The least loss per comparison saved, and what to remove for it: a rule, a slot, a code of its set."""
     index, value = np.empty(len(rows.weight), np.uint32), np.empty(len(rows.weight), np.int32)
     found = (np.inf, NONE, NONE, NONE)
     for rule in range(len(draft.label) - 1):
@@ -135,7 +137,7 @@ def tally(rows: Rows, draft: Draft, hits: np.ndarray, called: np.ndarray) -> Non
             left = live[word] & cover[word]
             live[word] ^= left
             while left:
-                row = np.uint64(64 * word) + np.uint64(trailing_zeros(left))
+                row = np.uint64(64 * word) + lowest_bit(left)
                 left &= left - np.uint64(1)
                 right, given = right + own[row], given + weight[row]
         hits[draft.label[rule]] += right
@@ -186,7 +188,7 @@ def _intersect(bits: np.ndarray, rule: int, length: int, failed: int, passing: n
 def _stakes(
     rows: Rows, draft: Draft, tolls: np.ndarray, rule: int, failed: int, index: np.ndarray, value: np.ndarray
 ) -> tuple[int, int]:
-    """List the rows whose label a rule changes, or would but for the test `failed`; count them and their stakes."""
+    """List the rows whose label a rule changes, or would but for the test `failed`. Count and sum them."""
     labels, weight, own = draft.label, rows.weight, rows.mass[draft.label[rule]]
     live, taken = np.empty(draft.bits.shape[2], np.uint64), np.zeros(draft.bits.shape[2], np.uint64)
     _intersect(draft.bits, rule, draft.length[rule], failed, live)
@@ -199,7 +201,7 @@ def _stakes(
             for word in range(len(taken)):
                 left, taken[word] = taken[word], 0
                 while left:
-                    row = np.uint64(64 * word) + np.uint64(trailing_zeros(left))
+                    row = np.uint64(64 * word) + lowest_bit(left)
                     left &= left - np.uint64(1)
                     stake = own[row] - theirs[row] - np.int64(toll * weight[row])
                     index[count], value[count] = row, stake
@@ -240,7 +242,7 @@ def _best_test(
     most: int,
     accepts: np.ndarray,
 ) -> tuple[int, int, int]:
-    """The greatest stake that one test can keep, net of its price, with its feature and cost. Fills `accepts`."""
+    """The most that one test can keep, net of its price, with its feature and cost. Fills `accepts`."""
     sums, trial = _histogram(rows, features, index, value), np.empty(CODES, np.bool_)
     total = 0
     for at in range(len(index)):
