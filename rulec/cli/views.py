@@ -22,7 +22,7 @@ NARROWEST = 30  # for the last column; below this the terminal wraps lines, and 
 PIPED = 1000  # so that a rule stays on one line, for grep and diff
 
 ROWS = {
-    "held-out": "Held-out scores, on {} rows, each judged by rules that were mined without it",
+    "held-out": "Held-out scores: what to expect on new rows, judging by {} rows",
     "training": "Training scores, on the {} rows that were mined; expect lower ones on new rows",
     "test": "Test scores, on {} rows",
 }

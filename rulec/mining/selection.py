@@ -7,7 +7,7 @@ from rulec.mining.objective import Objective, result_of
 from rulec.mining.trials import Evidence
 
 CHANCE = 2.7  # `skill` on pure noise stays below this about 99 times in 100
-WARINESS = 0.8  # the final search has more rows than a fold's, and so is flattered less
+WARINESS = 0.7  # the final search has more rows than a fold's, and so is flattered less
 THRIFT = 1 / 64  # a comparison must also gain this share of the score's standard error
 
 
