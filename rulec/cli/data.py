@@ -69,6 +69,8 @@ def file_or_database(
     given: str, reading: dict[str, Any], table: str | None, where: str | None, weight: str | None
 ) -> File | engines.Source:
     if not engines.is_url(given):
+        if (table is not None or where is not None) and Path(given).is_file():
+            file(given, reading).names()  # if this is a database's file, the reader's message gives its URL
         refuse_options({"table": table, "where": where}, "a database URL")
         return file(given, reading)
     if weight is not None:

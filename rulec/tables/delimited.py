@@ -75,6 +75,10 @@ class Delimited:
 
     def _quickly(self, text: str, wanted: Sequence[int], keep_blank: bool) -> Block | None:
         separator, first = self.layout.separator, self._line + 1
+        if "\n" not in text:  # old Macs end their lines with CR, but one in quotes must stay as it is
+            if '"' in text:
+                return None
+            text = text.replace("\r", "\n")
         octets, starts = _lines(text)
         count, initials = len(starts), set(octets[starts].tobytes())
         if any(first <= line < first + count for line in self._skip) or self._is_unusual(text, initials):

@@ -5,6 +5,8 @@ import datetime
 import gzip
 import io
 import logging
+import math
+import re
 import shutil
 import sys
 import zlib
@@ -28,6 +30,9 @@ log = logging.getLogger(__name__)
 Location = str | PathLike[str]
 
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+DATABASES = {"sqlite": rb"SQLite format 3\0", "duckdb": rb"(?s).{8}DUCK..\0{6}"}
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # nearly any bytes pass for the last
+SAMPLE = 1 << 20  # bytes
 
 
 class Parquet:
@@ -61,12 +66,11 @@ def opened(path: Location, options: ReadOptions) -> Iterator[Source]:
     """The table at `path`, which is "-" for standard input. Errors in the block get the file's name."""
     with within("standard input" if str(path) == "-" else str(path)), ExitStack() as stack:
         try:
-            yield _source(stack.enter_context(_bytes(path)), options, stack)
+            yield _source(stack.enter_context(_bytes(path)), str(path), options, stack)
         except UnicodeError as error:
             raise RulecError(
-                f"the file must be {options.encoding or 'UTF-8'} text, but {_undecodable(error)}. Name its "
-                "encoding: Excel in the West saves CSV as --encoding cp1252, "
-                "and Unicode Text as --encoding utf-16."
+                f"the file must be text in {options.encoding or 'one encoding'} throughout, but "
+                f"{_undecodable(error)}. Name its encoding, such as --encoding cp1252 for Excel in the West."
             ) from None
         except (EOFError, zlib.error, gzip.BadGzipFile, pa.ArrowException) as error:
             raise RulecError(
@@ -97,17 +101,39 @@ def _start(file: IO[bytes], size: int) -> bytes:
     return start
 
 
-def _source(file: IO[bytes], options: ReadOptions, stack: ExitStack) -> Source:
-    start = _start(file, 8)
+def _source(file: IO[bytes], name: str, options: ReadOptions, stack: ExitStack) -> Source:
+    start = _start(file, SAMPLE)
+    for scheme, signature in DATABASES.items():
+        if re.match(signature, start):
+            raise RulecError(
+                "the file must be one table, but is a database. Where a command takes a database, give its "
+                f"URL: {scheme}:///{name} --table NAME. Otherwise export the table first."
+            )
     if start.startswith(WORKBOOKS):
         return _workbook(file, options)
     if options.sheet is not None:
         raise RulecError("--sheet is for a workbook, but this is not one. Leave it out.")
     if start.startswith((b"PAR1\x15", b"PAR1\x00")):
         return Parquet(file)
-    text = io.TextIOWrapper(file, options.encoding or "utf-8", newline="")
+    text = io.TextIOWrapper(file, options.encoding or _encoding(start), newline="")
     stack.callback(text.detach)
     return Delimited(text, options)
+
+
+def _encoding(start: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    end = len(start)
+    while len(start) == SAMPLE and not start[end - 2 : end].isascii():
+        end -= 2  # the sample may stop inside a character
+    # The library's own ranking is for prose, and takes some tables in UTF-8 for Windows-1252.
+    fits = from_bytes(start[:end], cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    found = min((fit.encoding for fit in fits), key=ENCODINGS.index, default=ENCODINGS[0])
+    if found == "cp1252" and (word := re.search(rb"\w{0,20}[\x80-\xff][\w\x80-\xff]{0,20}", start)):
+        # Other code pages pass for this one, which only a reader of the language can tell.
+        example = word[0].decode(found, "replace")
+        log.warning(f"The file is read as Windows-1252. If {example!r} looks wrong, give --encoding.")
+    return found
 
 
 def _undecodable(error: UnicodeError) -> str:

@@ -17,7 +17,7 @@ import rulec
 from rulec import RulecError, tables
 from rulec.rules.features import Feature
 from rulec.rules.figures import target_feature
-from rulec.tables import ReadOptions, delimited
+from rulec.tables import ReadOptions, delimited, sources
 from tests import draw
 from tests.support import module, shared
 
@@ -99,6 +99,8 @@ SAVED = {
         for m in ("NA", "n/a", "NaN", "?", "-", "null", "#DIV/0!", " ")
     },
     "byte-order mark": CLEAN.replace("city", '"city"').encode("utf-8-sig"),
+    **{name: CLEAN.encode(name) for name in ("utf-16", "cp1252")},
+    "utf-16-be": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "gzip": gzip.compress(CLEAN.encode()),
     "parquet": parquet(CELLS),
     "gzipped parquet": gzip.compress(parquet(CELLS)),
@@ -184,14 +186,12 @@ def test_decimals_are_correctly_rounded(read):
         ("x,k,y\n-,-,\n1,2,a\n3,4,b\n", "line 2 .* units .*--skip 2", {"skip": [2]}, [1, 3]),
         ("x,k,y\n-,-,a\n1,2,a\n3,4,b\n", "--header 1", {"header": 1}, [None, 1, 3]),
         ("x,k\n---,-----\n1,a\n3,b\n", "--skip 2", {"skip": [2]}, [1, 3]),
-        ("x,k\n1,Köln\n".encode("cp1252"), r"K\\xf6ln.*--encoding cp1252", {"encoding": "cp1252"}, [1]),
-        ("x,k\n1,a\n".encode("utf-16"), r"--encoding utf-16\.", {"encoding": "utf-16"}, [1]),
         ("x,k\n1,a\n".encode("utf-16-le"), "--encoding utf-16-le", {"encoding": "utf-16-le"}, [1]),
         (
-            b"x,k\n" + b"1,a\n" * 60_000 + b"2,\xe9\n",
+            b"x,k\n" + b"1,a\n" * 300_000 + b"2,\xe9\n",
             "--encoding",
             {"encoding": "cp1252"},
-            [1] * 60_000 + [2],
+            [1] * 300_000 + [2],
         ),
     ],
     ids=lambda value: repr(value)[:30],
@@ -255,9 +255,28 @@ def test_small_and_unusual_layouts(read, content, options, expected):
     assert read(content, **options) == expected
 
 
+@pytest.mark.parametrize("early", ["a", "\x1b[0m", "\0", "+AGE-", '<meta charset="cp1252">', "\x7f"])
+def test_an_accent_far_down_a_file_is_still_utf_8(read, monkeypatch, early):
+    monkeypatch.setattr(sources, "SAMPLE", 100)
+    assert read(f"x,k\n1,{early}\n" + "1,a\n" * 60 + "2,é\n")["k"][-1] == "é"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_odd_text_reads_exactly_wherever_the_sample_ends(read, monkeypatch, encoding):
+    words = ["°", "µ", "€", "™", "Ã", "½", "“x”", "Zürich", "abc"]
+    words += [] if encoding == "cp1252" else ["東京", "😀", "Москва", "a\u200bb", "\x1b[0m"]
+    for seed in range(150):
+        rng = random.Random(seed)
+        monkeypatch.setattr(sources, "SAMPLE", 2 * rng.randint(6, 60))
+        cells = rng.choices(words, k=rng.choice([1, 2, 5, 50]))
+        text = "é,k\n" + "".join(f"1,{cell}\n" for cell in cells)
+        assert read(text.encode(encoding)) == {"é": [1] * len(cells), "k": cells}
+
+
 @pytest.mark.parametrize(
     ("content", "notice"),
     [
+        (CLEAN.encode("cp1252"), "read as Windows-1252. If '°C' looks wrong"),
         ("Report\n" + CLEAN, "Line 2 is read as the header"),
         (CLEAN + "Total,1,2,\n\n", "Line 6 looks like a row of totals"),
         (column("NA", "EU"), "--missing NA"),
@@ -372,7 +391,7 @@ def test_arrow_and_the_csv_module_agree_on_cells_and_lines(monkeypatch):
         lines = [
             ",".join(rng.choices(pool, k=rng.choice([0, width, width]))) for _ in range(rng.randint(0, 8))
         ]
-        text = "\n".join([",".join("xyz"[:width]), *lines]).replace("\n", rng.choice(["\n", "\r\n"]))
+        text = "\n".join([",".join("xyz"[:width]), *lines]).replace("\n", rng.choice(["\n", "\r\n", "\r"]))
         found = blocks(text, keep_blank)
         with monkeypatch.context() as slowly:
             slowly.setattr(delimited.Delimited, "_quickly", lambda *_: None)
@@ -421,7 +440,6 @@ def test_read_table_is_what_the_command_line_sees(tmp_path):
 
 
 NEEDED = {
-    "SeoulBikeData.csv": ("--encoding cp1252", {"encoding": "cp1252"}),
     "adult.data": ("header", {"header": 0}),
     "default of credit card clients.csv": ("--header 2", {"header": 2}),
     "Algerian_forest_fires_dataset_UPDATE.csv": ("line 125", {"skip": [125, 170]}),
