@@ -79,6 +79,7 @@ def run(
     texts = {saved: text, **{output / each: code[each] for each in code}, output / REPORT: page}
     check_outputs(rules.name)  # again, since the work took a while
     written = {path: text for path, text in texts.items() if text is not None}
+    outputs.back_up(path for path in written if path != saved)
     write_together(written)
     _point_out_leftovers(output, {rules.name, (known or rules).name}, set(texts))
     _show(found, verdict)

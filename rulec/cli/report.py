@@ -43,6 +43,7 @@ def run(
     page = report.render(
         rules, rows, rows[target], verdict=verdict, scores=scores, target_name=target, weights=shares
     )
+    outputs.back_up([output])
     write_together({output: page})
     views.show_files([output])
     if verdict is not None and verdict.failed:

@@ -246,3 +246,20 @@ def test_existing_rules_decide_that_labels_are_text(rulec):
         Path("bays.csv").write_text("n,y\n" + "".join(f"{ord(y)},{y}\n" for y in labels * 50))
         rulec("mine bays.csv --target y -o r.toml")
         assert sorted(load("r.toml").labels) == list("123x")
+
+
+def test_build_keeps_files_that_it_did_not_generate(rulec, built):
+    mine = {"model.py": b"# mine\n", "model.h": b"\xff mine", "model.sqlite.sql": b"", "report.html": b"<p>"}
+    line = "build log.csv --target state -o out"
+    assert ".bak" not in rulec(line).err
+    generated = (built / "model.py").read_bytes()
+    for name, content in {**mine, "model.py.bak": b"older"}.items():
+        (built / name).write_bytes(content)
+    assert f"kept as {Path('out/model.py.bak2')}." in rulec(line).err
+    kept = {f"{name}.bak": content for name, content in mine.items()}
+    kept |= {"model.py.bak": b"older", "model.py.bak2": mine["model.py"]}
+    assert {path.name: path.read_bytes() for path in built.glob("*.bak*")} == kept
+    assert (built / "model.py").read_bytes() == generated
+    Path("report.html").write_text("mine")
+    rulec("report out/rules.toml log.csv")
+    assert Path("report.html.bak").read_text() == "mine"
