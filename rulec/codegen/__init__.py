@@ -16,7 +16,7 @@ from typing import Any
 
 from rulec.codegen import profiles
 from rulec.rules.errors import RulecError
-from rulec.rules.model import RuleList
+from rulec.rules.model import RuleList, require_rule_list
 
 USUAL_TARGETS = ("c", "python", "sqlite")
 
@@ -26,6 +26,7 @@ def compile(rules: RuleList, target: str, **options: Any) -> str:
 
     C takes `self_test`. SQL takes `form`, `table`, `prefix` and `label`.
     """
+    require_rule_list(rules)
     rules.require_fresh()
     profile = profiles.for_target(target)
     if foreign := [option for option in options if option not in applicable(target, options)]:

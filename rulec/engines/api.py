@@ -9,7 +9,7 @@ from rulec.engines.urls import is_url
 from rulec.rules import figures, frames
 from rulec.rules.columns import Table
 from rulec.rules.errors import RulecError
-from rulec.rules.model import RuleList
+from rulec.rules.model import RuleList, require_rule_list
 
 
 def score(
@@ -19,6 +19,7 @@ def score(
 
     A Spark DataFrame, or a `table` at a database URL, is scored where it is. `where` picks some of its rows.
     """
+    require_rule_list(rules)
     if source := _source(data, table, where):
         counts = engines.tally(source, rules, target)
     else:

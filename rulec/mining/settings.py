@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from numbers import Integral, Real
 
 from rulec.rules.errors import RulecError
-from rulec.rules.model import Label, RuleList, check_name
+from rulec.rules.model import Label, RuleList, check_name, require_rule_list
 
 MOST_CONDITIONS = 500
 
@@ -28,6 +28,8 @@ class Settings:
     def __post_init__(self) -> None:
         if self.name is not None:
             check_name(self.name)
+        if self.keep is not None:
+            require_rule_list(self.keep, "keep")
         budget, floor = self.max_conditions, self.min_precision
         if not isinstance(budget, Integral) or not 1 <= budget <= MOST_CONDITIONS:
             raise RulecError(

@@ -227,6 +227,15 @@ class RuleList:
         return display.as_html(self)
 
 
+def require_rule_list(given: object, argument: str = "rules") -> None:
+    """Refuse what is often passed for a rule list, such as an estimator or a path."""
+    if not isinstance(given, RuleList):
+        raise RulecError(
+            f"{argument} must be a RuleList, but is a {type(given).__name__}. "
+            "Use rulec.load(path) for a rule file, or model.rule_list_ for a fitted estimator."
+        )
+
+
 def rule_name(number: int, id: object = None) -> str:
     """How messages refer to a rule."""
     return "the default" if not number else f"rule {number}" + (f" ({id!r})" if id else "")

@@ -12,7 +12,7 @@ from rulec.rules import limits
 from rulec.rules.errors import RulecError, unknown, within
 from rulec.rules.features import Feature
 from rulec.rules.files import write_together
-from rulec.rules.model import Rule, RuleList, Training, rule_name
+from rulec.rules.model import Rule, RuleList, Training, require_rule_list, rule_name
 from rulec.rules.scores import Scores, Source
 from rulec.rules.syntax import parse
 
@@ -54,6 +54,7 @@ def load(path: str | PathLike[str]) -> RuleList:
 
 def save(rules: RuleList, path: str | PathLike[str]) -> None:
     """Write a rule file. An existing one stays whole if this fails."""
+    require_rule_list(rules)
     write_together({Path(path): dumps(rules)})
 
 
@@ -99,7 +100,10 @@ def loads(text: str) -> RuleList:
 def dumps(rules: RuleList) -> str:
     import tomlkit  # only writing needs it, and reading should start fast
 
-    body = tomlkit.dumps(document(rules))
+    # tomlkit takes quadratic time to fill a table, so the features are written one by one.
+    content = document(rules)
+    lines = "".join(tomlkit.dumps({name: declared}) for name, declared in content["features"].items())
+    body = tomlkit.dumps(content | {"features": {}}).replace("\n[features]\n", "\n[features]\n" + lines)
     return _banner(body) + "\n" + body
 
 

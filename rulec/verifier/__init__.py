@@ -12,7 +12,7 @@ from rulec.rules.columns import Table
 from rulec.rules.display import printable
 from rulec.rules.errors import RulecError, listing, within
 from rulec.rules.grid.probing import construct
-from rulec.rules.model import Label, RuleList
+from rulec.rules.model import Label, RuleList, require_rule_list
 from rulec.rules.scores import Scores
 from rulec.verifier import checks, plan
 from rulec.verifier.coverage import coverage, needless
@@ -48,10 +48,7 @@ def verify(
     prefix, label   as they were given to `compile`.
     min_*   floors for the scores on `data`.
     """
-    if not isinstance(rules, RuleList):
-        raise RulecError(
-            f"rules must be a RuleList, but is a {type(rules).__name__}. Use rulec.load or model.rule_list_."
-        )
+    require_rule_list(rules)
     rules.require_fresh()
     given = {"precision": min_precision, "recall": min_recall, "f1": min_f1}
     floors = {name: floor for name, floor in given.items() if floor is not None}
@@ -60,6 +57,7 @@ def verify(
     labels = None if target is None else _labels(rules, data, rows, target)
     similarity = matched = None
     if truth is not None:
+        require_rule_list(truth, "truth")
         compared = _probes_of(truth, rules) if data is None else data
         similarity = _similarity(rules, truth, compared)
         matched = similarity(rules.first_match(rows or _rows(rules, compared)))

@@ -4,9 +4,13 @@ import tomllib
 from dataclasses import replace
 
 import pytest
+import tomlkit
 
+import rulec
 from rulec.rules import limits, rulefile
 from rulec.rules.errors import RulecError
+from rulec.rules.features import Feature
+from rulec.rules.model import Rule, RuleList
 from rulec.rules.rulefile import dumps, is_edited, load, loads, read_text, save
 from tests import draw
 from tests.support import GOLDEN, PRESS, PRESS_FILE, ROOT
@@ -277,3 +281,27 @@ def test_fuzzing_yields_only_usable_rule_lists_or_clear_errors():
         assert str(rules) and loads(dumps(rules)) == rules
         assert not rules.current_scores or rules.current_scores.estimates(rules.positive_index)
     assert 100 < accepted < 2000
+
+
+def test_the_text_is_what_tomlkit_writes_for_the_whole_document():
+    odd = (Feature("\n[features]\n", "int8"), Feature.declared("a.b", ["\n[features]\n"]))
+    bare = RuleList(features=(), labels=(0, 1), rules=(), otherwise=Rule((), 0))
+    for rules in (PRESS, load(FORMAT_1), replace(PRESS, features=PRESS.features + odd), bare):
+        assert dumps(rules).partition("\n")[2] == tomlkit.dumps(rulefile.document(rules))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda given: rulec.compile(given, "c"),
+        lambda given: rulec.save(given, "unwritten.toml"),
+        lambda given: rulec.score(given, {"y": [1]}, "y"),
+        lambda given: rulec.verify(given),
+        lambda given: rulec.verify(PRESS, truth=given),
+        lambda given: rulec.mine({"x": [1, 2], "y": [0, 1]}, "y", keep=given),
+    ],
+)
+def test_an_estimator_or_a_path_is_not_taken_for_a_rule_list(call):
+    for given in (rulec.RuleListClassifier(), "rules.toml"):
+        with pytest.raises(RulecError, match=r"must be a RuleList.*rulec\.load.*\.rule_list_"):
+            call(given)
