@@ -15,7 +15,7 @@ from rulec.mining.settings import Settings
 from rulec.rules import figures, rulefile
 from rulec.rules.columns import Column, Table
 from rulec.rules.errors import RulecError, unknown, within
-from rulec.rules.features import TYPES, Feature
+from rulec.rules.features import SYNONYMS, TYPES, Feature
 from rulec.rules.files import write_together
 from rulec.rules.model import RuleList
 from rulec.rules.scores import Scores, Source
@@ -153,7 +153,7 @@ def _declaration(text: str) -> tuple[str, str]:
     if not equals:
         raise RulecError(f"--type must be COL=TYPE, such as rpm=uint16, but is {text!r}.")
     if type != "category" and type.removesuffix("?") not in TYPES:
-        raise unknown("type", type, (*TYPES, "category"))
+        raise unknown("type", type, (*TYPES, "category"), SYNONYMS)
     return name, type
 
 

@@ -16,6 +16,7 @@ from rulec.rules.model import Label
 PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"))  # negative, positive
 MOST_NUMBERS = 100  # more distinct whole numbers than this are a quantity, not classes
 FEW_ROWS = 20  # up to here, classes may be nearly as many as rows
+CLASS_ROWS = 10  # numbers that average this many rows each may be classes, however they are spread
 
 
 def choose_labels(
@@ -61,17 +62,27 @@ def _classes(target: Column) -> tuple[Label, ...]:
     """The distinct values that rows hold, sorted."""
     assert target.categories is not None
     codes = target.values[target.values >= 0]
-    values = [target.categories[code] for code in np.flatnonzero(np.bincount(codes)).tolist()]
+    counts = np.bincount(codes)
+    values = [target.categories[code] for code in np.flatnonzero(counts).tolist()]
     if not values:
         raise RulecError("the target must hold at least two classes, but no row has a label. Choose another.")
     if fractions := [value for value in values if isinstance(value, float) and not value.is_integer()]:
         raise _continuous(f"numbers such as {listing(fractions[:3])}")
     labels = sorted(int(value) if isinstance(value, float) else value for value in values)
     most = limits.LABELS if isinstance(labels[0], str) else MOST_NUMBERS
-    if len(labels) > min(most, max(FEW_ROWS, len(codes) / 2)):
+    if len(labels) > min(most, max(FEW_ROWS, len(codes) / 2)) or _is_quantity(labels, counts):
         raise _continuous(f"{len(labels):,} different values in {len(codes):,} rows")
     check_values(labels, "labels", (str, int, bool))
     return tuple(labels)
+
+
+def _is_quantity(labels: Sequence[Any], counts: np.ndarray) -> bool:
+    """Whether these are many numbers that thin out and leave gaps, as measurements do and codes do not."""
+    if len(labels) <= FEW_ROWS or not isinstance(labels[0], int):
+        return False
+    return bool(
+        labels[-1] - labels[0] >= len(labels) and 1 in counts and counts.sum() < CLASS_ROWS * len(labels)
+    )
 
 
 def _continuous(found: str) -> RulecError:

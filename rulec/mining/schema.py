@@ -36,7 +36,8 @@ def declare(
     table = Table({name: _usual_form(column) for name, column in table.columns.items()}, len(table))
     reasons = screening.left_out(table, types) if screen else {}
     for name, reason in reasons.items():
-        log.warning("Left out column %r: %s. Give it a type (--type) to use it anyway.", name, reason)
+        remedy = screening.REMEDIES.get(reason, "Give it a type (--type) to use it anyway")
+        log.warning("Left out column %r: %s. %s.", name, reason, remedy)
     columns, features = {}, []
     for name, column in table.columns.items():
         if name not in reasons:
@@ -139,10 +140,19 @@ def _declared(name: str, column: Column, type: str, given: bool) -> tuple[Column
     feature = Feature.declared(name, type)
     column = column.conform(feature)
     if problem := shortfall(feature, column):
-        needed = _inferred(name, column).declaration if feature.type != "float32" else "float64"
+        needed = _narrowest(feature, column).declaration
         raise RulecError(f"column {name!r} must fit in {type}, but has {problem}. Declare it as {needed}.")
     # Rules are then found among the very values that the field will hold.
     return _stored(column) if feature.type == "float32" else column, feature
+
+
+def _narrowest(asked: Feature, column: Column) -> Feature:
+    """The declaration that holds `column`: the type asked for if it can, and else the smallest."""
+    integers = sorted(INTEGERS, key=lambda type: (np.dtype(type).itemsize, type[0] != asked.type[0]))
+    optional = asked.optional or bool(column.missing.any())
+    types = (asked.type, *integers, "float32", "float64")
+    features = (Feature(asked.name, type, optional and type not in FLOATS) for type in types)
+    return next(feature for feature in features if not shortfall(feature, column))
 
 
 def _category(name: str, column: Column) -> tuple[Column, Feature]:

@@ -13,6 +13,10 @@ HEAD = 256  # a look at this many values settles most columns
 
 COUNTER = "it is a counter that only rises down the rows"
 TIMESTAMPS = "it holds dates or timestamps"
+NUMERALS = "it holds numbers as text, as happens when a few cells are blank or words"
+REMEDIES = {NUMERALS: 'Convert it first, as with pandas.to_numeric(column, errors="coerce")'}
+
+NUMBER = re.compile(r"\s*[-+]?(?!0\d)(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?\s*", re.IGNORECASE)  # 007 is a code
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 DATE = re.compile(
@@ -75,6 +79,8 @@ def _category_reason(categories: Sequence[object], codes: np.ndarray) -> str | N
         if once >= FEW and once > len(held) / 2 and np.mean([len(text.split()) for text in texts]) >= 4:
             return "it holds free text"
         if once >= FEW and once > counts.sum() / 2:
+            if np.mean([bool(NUMBER.fullmatch(text[:HEAD])) for text in texts]) > 0.9:
+                return NUMERALS
             return "most rows have a value of their own, like an id or free text"
     if len(held) > limits.CATEGORIES:
         return f"it has more than {limits.CATEGORIES:,} different values"

@@ -1,6 +1,6 @@
 """The one kind of error that users see, and help with wording it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -28,10 +28,12 @@ def listing(values: Iterable[object]) -> str:
     return ", ".join(shown[:LISTED]) + more
 
 
-def unknown(what: str, given: object, known: Iterable[object]) -> RulecError:
-    """The error for a name that is not among `known`, with the nearest spelling."""
+def unknown(
+    what: str, given: object, known: Iterable[object], synonyms: Mapping[str, str] = {}
+) -> RulecError:
+    """The error for a name that is not among `known`, with the nearest spelling of one or of a synonym."""
     known = list(known)
-    spellings = {str(value).casefold(): value for value in known}
+    spellings = {**synonyms, **{str(value).casefold(): value for value in known}}
     if nearest := get_close_matches(str(given).casefold(), spellings, n=1):
         advice = f"Did you mean {spellings[nearest[0]]!r}?"
     else:

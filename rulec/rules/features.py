@@ -14,6 +14,7 @@ from rulec.rules.errors import RulecError, listing, unknown, within
 FLOATS = ("float64", "float32")
 INTEGERS = ("int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64")
 TYPES = (*FLOATS, *INTEGERS, "bool")
+SYNONYMS = {"float": "float32", "double": "float64", "int": "int32", "integer": "int32", "uint": "uint32"}
 
 Kind = Literal["number", "bool", "category"]
 
@@ -37,7 +38,7 @@ class Feature:
                 limits.at_most(limits.CATEGORIES, len(self.categories), "categories")
                 check_values(self.categories, "categories", (str, int))
             elif self.type not in TYPES:
-                raise unknown("type", self.type, TYPES)
+                raise unknown("type", self.type, TYPES, SYNONYMS)
 
     @classmethod
     def declared(cls, name: str, declaration: str | Sequence[Value]) -> "Feature":

@@ -1,8 +1,12 @@
 """One clear message, exit status 2, and every file as it was."""
 
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+
+from tests.support import module
 
 KEPT = "so it stays as it is. Choose another output, or pass --force."
 MINE = "mine log.csv --target state -o new.toml"
@@ -151,3 +155,15 @@ def test_mining_replaces_nothing_but_a_rule_file(refused):
 def test_a_password_is_never_printed(rulec, line, url):
     done = rulec(line.format(url), 2)
     assert "hunter2" not in done.out + done.err
+
+
+@pytest.mark.parametrize("options", ["", "--table log"])
+@pytest.mark.parametrize("scheme", ["sqlite", "duckdb"])
+def test_a_database_given_as_a_file_is_pointed_to_its_url(refused, scheme, options):
+    with closing((sqlite3 if scheme == "sqlite" else module("duckdb")).connect("t.db")) as database:
+        database.execute("CREATE TABLE log (state TEXT)")
+    assert f"{scheme}:///t.db --table NAME" in refused(f"mine t.db --target state -o new.toml {options}")
+
+
+def test_a_type_from_another_language_gets_its_name_here(refused):
+    assert refused(f"{MINE} --type rpm=float").endswith("Did you mean 'float32'?")

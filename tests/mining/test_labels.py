@@ -75,6 +75,7 @@ def test_the_positive_label_may_be_given_as_typed(cells, given, meant):
         ([0.0, 0.5, 1.0], None, None, "continuous: it has numbers such as 0.5"),
         ([0.0, np.inf], None, None, "continuous"),
         (list(range(300)) * 50, None, None, "continuous: it has 300 different values in 15,000 rows"),
+        ([25 * round(n) for n in np.random.default_rng(0).normal(170, 20, 340)], None, None, "continuous"),
         ([f"order {n}" for n in range(40)], None, None, "40 different values in 40 rows"),
         (["ok", "fail"], "Fail", None, "unknown positive label 'Fail'. Did you mean 'fail'?"),
         ([0, 1], "yes", None, "unknown positive label 'yes'. Use one of 0, 1."),
@@ -88,3 +89,10 @@ def test_a_target_that_cannot_be_mined_is_refused(cells, positive, weights, mess
 
 def test_thirty_labels_are_classes():
     assert chosen(list(range(30)) * 3) == repr((tuple(range(30)), None))
+
+
+@pytest.mark.parametrize(
+    "cells", [list(range(30)) * 10, list(range(0, 3000, 100)) * 5, [0] * 100 + list(range(30))]
+)
+def test_many_integer_classes_are_not_a_quantity(cells):
+    assert choose_labels(Column.of(cells))[0] == tuple(sorted(set(cells)))

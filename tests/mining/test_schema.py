@@ -83,11 +83,16 @@ def test_a_given_type_stands(cells, type, expected):
 @pytest.mark.parametrize(
     ("cells", "type", "message"),
     [
-        ([1, 256], "uint8", "'x' must fit in uint8, but has the value 256. Declare it as int32."),
+        ([1, 256], "uint8", "'x' must fit in uint8, but has the value 256. Declare it as uint16."),
+        ([-1, 200], "uint8", "Declare it as int16."),
+        ([1, 70_000, None], "int8", r"Declare it as int32\?"),
+        ([1, 2], "float", "Did you mean 'float32'"),
+        ([1, 2], "int", "Did you mean 'int32'"),
+        ([1, 2], "double", "Did you mean 'float64'"),
         ([-1, 2], "uint64", "the value -1"),
         ([2.0**63], "int64", "must fit in int64"),
         ([1.0, 2.5], "int16", "the value 2.5. Declare it as float32"),
-        ([1, None], "int16", r"has missing values. Declare it as int32\?"),
+        ([1, None], "int16", r"has missing values. Declare it as int16\?"),
         ([1e300], "float32", "Declare it as float64"),
         ([0, 2], "bool", "must hold booleans"),
         (["a"], "int8", "must hold numbers"),
@@ -224,3 +229,12 @@ def test_a_column_that_gives_the_target_away_is_pointed_out(share, caplog):
 def test_a_few_rows_prove_no_leak(caplog):
     point_out_leaks(infer_table({"x": [0, 1] * 3}), np.array([0, 1] * 3))
     assert not caplog.messages
+
+
+def test_numbers_held_as_text_are_named_as_such_and_the_remedy_works(caplog):
+    frame = pd.DataFrame({"total": [" ", *map(str, NOISE[1:])], "code": [f"{n:05}" for n in range(ROWS)]})
+    assert declare(infer_table(frame))[1] == ()
+    total, code = caplog.messages
+    assert "numbers as text" in total and "pandas.to_numeric" in total and "like an id" in code
+    frame["total"] = pd.to_numeric(frame["total"], errors="coerce")
+    assert [feature.declaration for feature in declare(infer_table(frame))[1]] == ["float32"]
