@@ -306,3 +306,11 @@ def test_the_python_examples_run(tmp_path):
         )
         number = int(done.stdout.split()[-2])
         assert done.stdout.decode().startswith(str(rules.outcomes[number].label))
+
+
+def test_each_figure_of_a_rule_names_its_source():
+    mined = text(report.render(held_out(LOAD), LOAD_TABLE, LOAD_LABELS), "rules")
+    assert "Coverage training rows Precision training rows Probability held-out estimate" in mined
+    assert "held-out estimate for new rows" in mined
+    written = text(report.render(LOAD, LOAD_TABLE, LOAD_LABELS), "rules")
+    assert "Probability from the rule file" in written and "held-out" not in written
