@@ -74,7 +74,7 @@ def widen(rules: RuleList, table: Table) -> RuleList:
 
 
 def exact_floats(rules: RuleList, table: Table) -> RuleList:
-    """`rules` with float64 for each float32 whose rounding makes another rule decide a row of `table`."""
+    """`rules` with float64 for each float32 that overflows on `table`, or rounds so that another rule decides."""
     tests = [condition for rule in rules.rules for condition in rule.conditions]
     flips = {}  # for each float32, the few rows on which rounding changes a test
     for name in (feature.name for feature in rules.features_read if feature.type == "float32"):
@@ -86,6 +86,7 @@ def exact_floats(rules: RuleList, table: Table) -> RuleList:
     rounded = Table({**exact.columns, **{name: _stored(exact[name]) for name in flips}}, len(rows))
     changed = rows[rules.first_match(rounded) != rules.first_match(exact)]
     culprits = {name for name, flipped in flips.items() if np.isin(flipped, changed).any()}
+    culprits |= {name for name in flips if shortfall(rules.feature(name), table[name])}
     if not culprits:
         return rules
     features = tuple(replace(f, type="float64") if f.name in culprits else f for f in rules.features)
