@@ -129,6 +129,8 @@ class CellReader:
         values = list(map(str, text.categories or ()))
         if "NA" in values:
             self._notice("has 'NA', which stays a category. If it means missing, give --missing NA.")
+        if len(values) > FEW and all(map(spellings.WITH_UNIT.fullmatch, values)):
+            self._notice(f"has {values[0]!r}, so it stays text. For numbers, take the unit out of the cells.")
         markers = _trimmed(arrow.take(cells, np.flatnonzero(text.missing))).unique().to_pylist()
         if not self.options.missing and (words := [marker for marker in markers if marker not in ("", "?")]):
             self._notice(f"has {listing(words)}, read as missing. If that is a category, give --missing ''.")

@@ -52,6 +52,7 @@ NUMBER = {mark: _number(mark) for mark in ".,"}
 ANY_NUMBER = re.compile("|".join(NUMBER.values()))
 # A number with a currency, a percentage or an accountant's minus sign.
 DRESSED_NUMBER = f"[-(]?[$€£¥]? ?(?:{ANY_NUMBER.pattern})[{PADDING}]?[$€£¥%]?[-)]?"
+WITH_UNIT = re.compile(f"(?:{ANY_NUMBER.pattern})[{PADDING}]?[A-Za-z°µ][A-Za-z/²³]{{0,5}}")
 
 
 def is_number(cell: str) -> bool:

@@ -277,6 +277,7 @@ def test_odd_text_reads_exactly_wherever_the_sample_ends(read, monkeypatch, enco
     ("content", "notice"),
     [
         (CLEAN.encode("cp1252"), "read as Windows-1252. If '°C' looks wrong"),
+        (column(*(f"{n}.5 mm" for n in range(30))), "'0.5 mm', so it stays text"),
         ("Report\n" + CLEAN, "Line 2 is read as the header"),
         (CLEAN + "Total,1,2,\n\n", "Line 6 looks like a row of totals"),
         (column("NA", "EU"), "--missing NA"),
