@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from rulec.codegen.sql import numbers
-from rulec.codegen.sql.dialect import Dialect, is_plain
+from rulec.codegen.sql import numbers, texts
+from rulec.codegen.sql.dialect import Dialect
 from rulec.codegen.sql.layout import FALSE, all_of, among, any_of
 from rulec.rules.conditions import Among, Condition, Range
 from rulec.rules.features import Feature
@@ -49,10 +49,8 @@ def _comparisons(condition: Condition, feature: Feature, dialect: Dialect) -> tu
     values: Any = condition.values
     if not _is_text(feature):
         return [numbers.equal(values, condition.negated, feature, dialect)], []
-    column, literals = dialect.name(feature.name), [dialect.literal(value) for value in values]
-    exact = among(dialect.text.format(column), [*map(dialect.category.format, literals)], condition.negated)
-    indexable = dialect.index_needs_plain_text and not condition.negated and all(map(is_plain, values))
-    return [exact], [among(column, literals)] * indexable
+    tested = values, condition.negated, dialect.name(feature.name), dialect
+    return [texts.equal(*tested)], texts.index_hints(*tested)
 
 
 def _flag(condition: Among, dialect: Dialect) -> str:

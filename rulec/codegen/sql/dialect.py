@@ -24,6 +24,7 @@ class Dialect:
     unfit_name: str  # a regular expression that finds what a name cannot hold
     name_rule: str  # the same in words
     text: str  # a column, as text that compares exactly
+    is_not_text: str  # true where a column holds booleans, numbers or moments
     name_bytes: float = math.inf
     ignores_case: bool = True  # in quoted names
     booleans: Sequence[str] = ("FALSE", "TRUE")
@@ -35,6 +36,9 @@ class Dialect:
     holds_nul: bool = True
     blank_is_missing: bool = False
     index_needs_plain_text: bool = False  # `text` hides a column from its index
+    parses_text: bool = False  # a quoted literal takes the type of the column beside it, or is an error
+    typed: str = "{}"  # a quoted literal to compare with a column that is not text
+    holds_fractions: str = ""  # replaces `is_not_text` where such a literal would be rounded to an integer
 
     double: str = ""  # a float64 literal, where an exponent does not make one
     threshold: str = "{}"
