@@ -29,6 +29,7 @@ class Rejected(RulecError):
 
 class Connection(ABC):
     target: ClassVar[str]
+    to_number: ClassVar[str] = "TRY_CAST({} AS DOUBLE)"  # a text column, in which blanks become NULL
     version: str
 
     @cached_property

@@ -7,17 +7,18 @@ from dataclasses import replace
 import numpy as np
 
 from rulec.engines import sampling, scoring
-from rulec.engines.relation import READABLE, Relation
-from rulec.mining import miner
+from rulec.engines.relation import READABLE, Relation, spell_numbers
+from rulec.mining import miner, pinning, screening
 from rulec.mining.miner import Mined
 from rulec.mining.settings import Settings
 from rulec.rules import figures
 from rulec.rules.columns import Column, Table
 from rulec.rules.errors import RulecError
-from rulec.rules.features import Kind
-from rulec.rules.model import RuleList
+from rulec.rules.features import Feature, Kind
+from rulec.rules.model import Rule, RuleList
 
 MOST_ROWS, MOST_CELLS = 500_000, 10_000_000  # of a sample
+TRUST = 100  # the number of rows set aside that weigh as much as the miner's own estimate for a rule
 KINDS: dict[str, Kind] = {"category": "category", "bool": "bool"}
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,7 @@ def mine(
     wanted = [*names, target, *filter(None, [group])]
     sample = split.sample(wanted, min(MOST_ROWS, MOST_CELLS // len(wanted)))
     columns = {name: _column(relation, name, sample.cells[name], settings) for name in names}
+    columns = {name: c for name, c in columns.items() if _stays(relation, name, c, settings)}
     order = _order(list(columns.values()), sample.keys)
     table, weights = Table(columns, len(order)).take(order), sample.weights[order]
     labels = relation.decode(target, sample.cells[target])[order]
@@ -67,10 +69,31 @@ def _candidates(relation: Relation, others: set[str | None]) -> list[str]:
 def _column(relation: Relation, name: str, cells: object, settings: Settings) -> Column:
     """In SQLite a column's kind is the one asked for, else that in earlier rules, else the one it fits."""
     if type := settings.types.get(name):
-        return relation.decode(name, cells, KINDS.get(type.removesuffix("?"), "number"))
+        kind = KINDS.get(type.removesuffix("?"), "number")
+        if kind == "number" and relation.type(name) == "text":
+            relation.require([Feature(name, "float64")])
+        return relation.decode(name, cells, kind)
     earlier = (settings.keep, None if settings.force else settings.previous)
     declared = [feature for rules in earlier if rules for feature in rules.features if feature.name == name]
+    if declared and relation.type(name) == "text":
+        relation.require(declared[:1])
     return relation.conformed(declared[0], cells) if declared else relation.decode(name, cells)
+
+
+def _stays(relation: Relation, name: str, column: Column, settings: Settings) -> bool:
+    """Gives notice of numbers that the engine holds as text, which the miner would take for codes or ids."""
+    texts = column.categories or ()
+    if relation.type(name) != "text" or name in settings.types or len(texts) < screening.FEW:
+        return True
+    if not spell_numbers(map(str, texts)):
+        return True
+    stays = not screening.left_out(Table({name: column}, len(column)), pinning.types(settings.keep))
+    log.warning(
+        "%s: it holds numbers, but its type is text. %s",
+        f"Column {name!r} counts as a category" if stays else f"Left out column {name!r}",
+        relation.cast_advice(name),
+    )
+    return stays
 
 
 def _order(columns: Sequence[Column], keys: np.ndarray) -> np.ndarray:
@@ -87,10 +110,14 @@ def _order(columns: Sequence[Column], keys: np.ndarray) -> np.ndarray:
 
 
 def _measured(rules: RuleList, counts: np.ndarray) -> RuleList:
-    """A rule that decided no row set aside keeps the miner's probability, since none would mean certain."""
+    """Figures counted on the rows set aside. A probability from few of them leans on the miner's estimate."""
+
+    def steadied(estimated: Rule, counted: Rule, rows: int) -> Rule:
+        if counted.probability is None or estimated.probability is None:
+            return counted if rows else replace(counted, probability=estimated.probability)
+        mean = (rows * counted.probability + TRUST * estimated.probability) / (rows + TRUST)
+        return replace(counted, probability=float(f"{mean:.4g}"))
+
     measured = figures.measured(rules, counts, "held-out")
-    otherwise, *others = (
-        replace(new, probability=old.probability) if new.probability is None else new
-        for old, new in zip(rules.outcomes, measured.outcomes, strict=True)
-    )
+    otherwise, *others = map(steadied, rules.outcomes, measured.outcomes, counts.sum(1).tolist())
     return replace(measured, otherwise=otherwise, rules=tuple(others))

@@ -1,18 +1,20 @@
 """A table inside an engine, and reading some of it into typed columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from rulec.codegen.sql.texts import boolean_words
 from rulec.engines.connection import Connection
 from rulec.rules.columns import Column, Table
 from rulec.rules.conditions import Value
+from rulec.rules.display import printable
 from rulec.rules.errors import RulecError, unknown, within
 from rulec.rules.features import Feature, Kind
 from rulec.rules.frames import as_column
-from rulec.tables.spellings import BOOLEANS, MISSING
+from rulec.tables.spellings import BOOLEANS, MISSING, PADDING
 
 NUMBERS = {"integer", "float32", "float64", "decimal"}
 READABLE = {*NUMBERS, "bool", "text", "any"}
@@ -51,9 +53,19 @@ class Relation:
         for feature in features:
             needed, types = _fitting(feature)
             if (type := self.type(feature.name)) not in {*types, "any"}:
+                remedy = "Cast it in a view."
+                if feature.kind == "number" and type == "text":
+                    remedy = self.cast_advice(feature.name)
+                elif needed == "text":
+                    remedy = "Load it as text, or give it the categories' own spelling in a view."
                 raise RulecError(
-                    f"column {feature.name!r} must hold {needed}, but its type is {type}. Cast it in a view."
+                    f"column {feature.name!r} must hold {needed}, but its type is {type}. {remedy}"
                 )
+
+    def cast_advice(self, name: str) -> str:
+        """How to make numbers of a text column."""
+        cast = self.connection.to_number.format(self.connection.dialect.name(name))
+        return f"To read it as numbers, cast it in a view: {printable(cast)}."
 
     def exact(self, name: str) -> str:
         """A column, in a form that is neither rounded on its way here nor grouped with other spellings."""
@@ -78,6 +90,8 @@ class Relation:
         column = self.decode(feature.name, cells, "number" if numbered else feature.kind)
         if self.type(feature.name) == "any" and "" in feature.positions:
             column = Column.of(cells)
+        if self.type(feature.name) == "bool" and (words := boolean_words(feature.categories)):
+            column = Column.of([None if cell is None else words[cell is True] for cell in column.tolist()])
         return column.conform(feature)
 
     def sample(self, features: Sequence[Feature], rows: int) -> Table:
@@ -94,6 +108,15 @@ class Relation:
         return Table(columns, len(rows))
 
 
+def spell_numbers(texts: Iterable[str]) -> bool:
+    """Whether each text is a number or stands for a missing one."""
+    return all(NUMBER.fullmatch(text) or _is_gap(text) for text in texts)
+
+
+def _is_gap(text: str) -> bool:
+    return text.strip(PADDING + "\r\n").lower() in MISSING
+
+
 def _fitting(feature: Feature) -> tuple[str, set[str]]:
     if feature.kind == "bool":
         return "booleans, or 0 and 1", {"bool", *NUMBERS}
@@ -101,7 +124,9 @@ def _fitting(feature: Feature) -> tuple[str, set[str]]:
         return "numbers", NUMBERS
     if not feature.categories:
         return "text or integers", {"text", *NUMBERS}
-    return ("text", {"text"}) if isinstance(feature.categories[0], str) else ("integers", NUMBERS)
+    if not isinstance(feature.categories[0], str):
+        return "integers", NUMBERS
+    return "text", {"text", "bool"} if boolean_words(feature.categories) else {"text"}
 
 
 def _texts(cells: Any) -> Any:
@@ -113,12 +138,12 @@ def _texts(cells: Any) -> Any:
 def _untyped(cells: Sequence[Any], kind: Kind | None) -> Column:
     """Cells of SQLite as `kind` or, if that is None, as the kind that all of them fit."""
     texts = {cell for cell in cells if isinstance(cell, str)}
-    gaps: dict[str, Any] = {text: None for text in texts if text.lower() in MISSING}
+    gaps: dict[str, Any] = {text: None for text in texts if _is_gap(text)}
     words = texts - gaps.keys()
     if kind == "bool" or (kind is None and words and {word.lower() for word in words} <= set(BOOLEANS[0])):
         meanings = gaps | {word: FLAGS.get(word.lower(), word) for word in words}
         cells = [bool(cell) if cell in (0, 1) else cell for cell in cells]
-    elif kind == "number" or (kind is None and all(map(NUMBER.fullmatch, words))):
+    elif kind == "number" or (kind is None and spell_numbers(words)):
         meanings = gaps | {word: _number(word) for word in words}
     else:
         meanings = {"": None}

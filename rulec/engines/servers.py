@@ -117,6 +117,7 @@ class Server(Connection):
 
 class Postgres(Server):
     target, scheme, driver = "postgres", "postgresql", "psycopg"
+    to_number = "CAST(NULLIF(TRIM({}), '') AS float8)"
     defaults: ClassVar = {"connect_timeout": "20", "client_encoding": "utf8"}
     stored: ClassVar = {
         **dict.fromkeys(("int8", "uint8", "int16"), "smallint"),
@@ -162,6 +163,7 @@ class Postgres(Server):
 
 class MySQL(Server):
     target, scheme, driver = "mysql", "mysql", "pymysql"
+    to_number = "CAST(NULLIF(TRIM({}), '') AS DOUBLE)"
     defaults: ClassVar = {"charset": "utf8mb4"}
     stored: ClassVar = {
         **dict.fromkeys(("int8", "uint8", "int16", "uint16", "int32"), "INT"),

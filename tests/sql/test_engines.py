@@ -142,6 +142,88 @@ def test_categories_match_exactly_under_a_case_blind_collation(db):
     assert fired(db, rules, column(db, type, [*cells, "NULL"])) == [*range(1, 9), 0, 0, 0]
 
 
+def fired_or_refused(db, rules, table):
+    """Spark refuses a text category on any other type, and outside ANSI mode on any but integers."""
+    if not db.spark:
+        return fired(db, rules, table)
+    with pytest.raises(Exception, match="DATATYPE_MISMATCH"):
+        fired(db, rules, table)
+    return None
+
+
+@pytest.mark.parametrize(("no", "yes"), [("No", "Yes"), ("f", "t"), ("FALSE", "TRUE"), ("N", "Y")])
+def test_words_that_were_loaded_as_booleans(db, no, yes):
+    declared, table = f'x = ["{no}", "{yes}", "other"]', column(db, "BOOLEAN", ["true", "false", "NULL"])
+    for when, expected in ((f"x == '{yes}'", [1, 0, 0]), (f"x not in ['{yes}', 'other']", [0, 1, 0])):
+        assert fired_or_refused(db, rules_for(declared, when), table) == db.choose(expected, spark=None)
+
+
+@on("duckdb", "postgres")
+def test_scoring_and_verifying_read_booleans_as_the_declared_words(db):
+    rules = rules_for('x = ["No", "Yes", "other"]', "x == 'Yes'")
+    table = db.table("x BOOLEAN, y VARCHAR(9)", ["true, 'fail'", "false, 'ok'", "NULL, 'fail'"])
+    assert engines.tally(db.source(table), rules, "y").tolist() == [[1, 1], [0, 1]]
+    verdict = rulec.verify(rules, on=[db.target], db=db.url, table=table)
+    assert verdict.passed and verdict.checks[0].table_rows == 3, str(verdict)
+    with pytest.raises(RulecError, match=r"must hold text, but its type is bool\. Load it as text"):
+        engines.tally(db.source(table), rules_for('x = ["No", "Yes", "yes"]', "x == 'Yes'"), "y")
+
+
+def test_codes_that_were_loaded_as_numbers(db):
+    rules = rules_for('x = ["007", "1.50", "2.0", "n/a"]', "x in ['007', 'n/a']", "x != '007'")
+    table = column(db, "INT", [7, 2, 0, "NULL"])
+    assert fired_or_refused(db, rules, table) == db.choose([1, 2, 2, 0], spark=None)
+    halves = rules_for('x = ["1.50", "2.0"]', "x == '1.50'", "x == '2.0'")
+    floats = column(db, double(db), [1.5, 2, 1])
+    assert fired_or_refused(db, halves, floats) == db.choose([1, 2, 0], spark=None)
+    if db.spark:
+        db.run("SET spark.sql.ansi.enabled = false")
+        assert fired(db, rules, table) == [1, 2, 2, 0]
+        db.run("RESET spark.sql.ansi.enabled")
+    elif db.target != "postgres":  # which refuses a fraction beside integers
+        assert fired(db, halves, table) == [0, 2, 0, 0]
+
+
+@on("duckdb", "postgres")
+def test_dates_that_were_loaded_as_dates(db):
+    rules = rules_for('x = ["2024/1/2"]', "x == '2024/1/2'")
+    assert fired(db, rules, column(db, "DATE", ["'2024-01-02'", "'2024-01-03'"])) == [1, 0]
+
+
+def test_such_categories_stay_exact_on_text(db):
+    if db.target == "postgres":
+        db.run("CREATE COLLATION lax (provider = icu, locale = 'und-u-ks-level1', deterministic = false)")
+        db.run("CREATE DOMAIN answer AS text COLLATE lax")
+    type = db.choose(
+        "TEXT COLLATE NOCASE", postgres="answer", mysql="VARCHAR(9)", spark="STRING COLLATE UTF8_LCASE"
+    )
+    cells = [*map(repr, ["Yes", "007", "1.50", "yes", "true", "1", "7", "1.5"]), "NULL"]
+    rules = rules_for('x = ["Yes", "007", "1.50"]', "x == 'Yes'", "x in ['007', '1.50']", "x != 'Yes'")
+    assert fired(db, rules, column(db, type, cells)) == [1, 2, 2, 3, 3, 3, 3, 3, 0]
+
+
+@on("duckdb", "postgres", "mysql")
+def test_an_enum_may_spell_booleans(db):
+    if db.target == "postgres":
+        db.run("CREATE TYPE reply AS ENUM ('No', 'Yes', '1')")
+    table = column(db, db.choose("ENUM('No', 'Yes', '1')", postgres="reply"), ["'No'", "'Yes'", "'1'"])
+    assert fired(db, rules_for('x = ["No", "Yes"]', "x == 'Yes'"), table) == [0, 1, 0]
+
+
+@on("duckdb", "postgres", "mysql")
+def test_numbers_held_as_text_get_a_remedy_that_works(db, caplog):
+    rows = [f"'{n * 37 % 101 + 0.5 if n else ' '}', {n % 2}, {int(n * 37 % 101 > 50)}" for n in range(100)]
+    table = db.table("paid VARCHAR(9), other INT, y INT", rows)
+    assert [feature.name for feature in rulec.mine(db.url, "y", table=table).features] == ["other"]
+    assert "Left out column 'paid': it holds numbers, but its type is text" in caplog.text
+    with pytest.raises(RulecError, match="must hold numbers, but its type is text") as caught:
+        rulec.mine(db.url, "y", table=table, types={"paid": "float32"})
+    cast = str(caught.value).partition("in a view: ")[2].removesuffix(".")
+    assert cast in caplog.text
+    db.run(f"CREATE VIEW {table}_cast AS SELECT {cast} AS paid, y FROM {table}")
+    assert rulec.mine(db.url, "y", table=f"{table}_cast").predict({"paid": [9, 90]}).tolist() == [0, 1]
+
+
 @on("duckdb", "postgres", "mysql")
 def test_an_enum_need_not_know_every_category(db):
     if db.target == "postgres":
@@ -213,7 +295,7 @@ def test_an_existing_output_column_stops_the_query_until_there_is_a_prefix(db, t
 
 @on("sqlite", "postgres", "mysql")
 @pytest.mark.parametrize(
-    "when", ["n > 4990", "n > 4990.5", "f <= 2.5", "c == 'v7'", "(f > 4990 or f is missing)"]
+    "when", ["n > 4990", "n > 4990.5", "f <= 2.5", "c == 'v7'", "c == 'Yes'", "(f > 4990 or f is missing)"]
 )
 def test_a_filter_can_use_an_index(db, when):
     table = db.table(
@@ -221,7 +303,9 @@ def test_a_filter_can_use_an_index(db, when):
     )
     db.run(f"CREATE INDEX {table}_index ON {table} ({when.strip('(')[0]})")
     db.run(db.choose(f"ANALYZE {table}", mysql=f"ANALYZE TABLE {table}"))
-    keep = rulec.compile(rules_for('n = "int32"\nf = "float32"\nc = ["v7"]', when), db.target, form="filter")
+    keep = rulec.compile(
+        rules_for('n = "int32"\nf = "float32"\nc = ["v7", "Yes"]', when), db.target, form="filter"
+    )
     plan = str(db.run(f"EXPLAIN {db.choose('', sqlite='QUERY PLAN')} SELECT * FROM {table} WHERE {keep}"))
     assert re.search(db.choose("SEARCH", postgres="Index Cond", mysql="'range'|'ref'"), plan), plan
 
@@ -360,6 +444,14 @@ def test_mining_samples_keeps_the_rare_label_and_measures_on_other_rows(db, orde
         assert (
             rules == engines.mine(db.source(table), "y", Settings(max_conditions=4), drop=["shop"])[0].rules
         )
+
+
+def test_a_probability_from_few_rows_leans_on_the_miners_estimate():
+    rules = rules_for('x = "int8"', "x > 3", "x > 2", "x > 1")
+    rules = replace(rules, rules=tuple(replace(rule, probability=0.6) for rule in rules.rules))
+    measured = mining._measured(rules, np.array([[790, 210], [6, 1], [9000, 1000], [0, 0]]))
+    assert measured.probabilities == pytest.approx((0.21, 0.57, 0.105, 0.6), abs=1e-3)
+    assert measured.scores.rows == 11_007
 
 
 def test_the_split_follows_the_seed_and_keeps_groups_whole(db, orders):

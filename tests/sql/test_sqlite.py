@@ -65,6 +65,16 @@ def test_mining_an_imported_csv_finds_the_kind_of_each_column(tmp_path):
     assert rules.predict({"x": [9, 100]}).tolist() == [0, 1]
 
 
+@pytest.mark.parametrize("blank", [" ", "\t ", "\u00a0", " NA "])
+def test_a_blank_among_numbers_is_missing_everywhere(tmp_path, blank):
+    rows = [f"{n * 37 % 200 + 0.5},{'fail' if n * 37 % 200 > 99 else 'ok'}\n" for n in range(200)]
+    url = "sqlite:///" + str(imported(tmp_path, f"x,y\n{blank},fail\n" + "".join(rows)))
+    rules = rules_for('x = "float32"', "x > 100", "x is missing")
+    assert rulec.score(rules, url, "y", table="data")["f1"] == 1
+    assert rulec.verify(rules, on=["sqlite"], db=url, table="data").passed
+    assert rulec.mine(url, "y", table="data").predict({"x": [9, 150]}).tolist() == ["ok", "fail"]
+
+
 def test_every_float_literal_reads_back_exactly():
     rng, dialect = random.Random(0), Dialect.of(profiles.load("sqlite"))
     short = [round(rng.uniform(-100, 100), rng.randint(1, 9)) for _ in range(20_000)]
