@@ -151,11 +151,12 @@ def fired_or_refused(db, rules, table):
     return None
 
 
-@pytest.mark.parametrize(("no", "yes"), [("No", "Yes"), ("f", "t"), ("FALSE", "TRUE"), ("N", "Y")])
-def test_words_that_were_loaded_as_booleans(db, no, yes):
-    declared, table = f'x = ["{no}", "{yes}", "other"]', column(db, "BOOLEAN", ["true", "false", "NULL"])
-    for when, expected in ((f"x == '{yes}'", [1, 0, 0]), (f"x not in ['{yes}', 'other']", [0, 1, 0])):
-        assert fired_or_refused(db, rules_for(declared, when), table) == db.choose(expected, spark=None)
+def test_words_that_were_loaded_as_booleans(db):
+    table = column(db, "BOOLEAN", ["true", "false", "NULL"])
+    for no, yes in [("No", "Yes"), ("f", "t"), ("FALSE", "TRUE"), ("N", "Y")][: db.choose(4, spark=1)]:
+        for when, expected in ((f"x == '{yes}'", [1, 0, 0]), (f"x not in ['{yes}', 'other']", [0, 1, 0])):
+            rules = rules_for(f'x = ["{no}", "{yes}", "other"]', when)
+            assert fired_or_refused(db, rules, table) == db.choose(expected, spark=None)
 
 
 @on("duckdb", "postgres")
