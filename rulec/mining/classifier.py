@@ -91,4 +91,4 @@ class RuleListClassifier(RuleClassifier):
         less than half of the time.
         """
         fired = self._fired(X)
-        return self._chances[fired]
+        return self._chances.take(fired, axis=0)

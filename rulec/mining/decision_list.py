@@ -95,7 +95,7 @@ class DecisionListClassifier(RuleClassifier):
     def predict_proba(self, X: Any) -> np.ndarray:
         """The probability of each of `classes_`. `predict` gives the likelier, or else the first."""
         fired = self._fired(X)
-        return self._chances()[fired]
+        return self._chances().take(fired, axis=0)
 
     def explain_global(self, name: str | None = None) -> GlobalExplanation:
         """Every entry in order. The outcome of a rule is the class that it was mined for."""

@@ -4,11 +4,11 @@ import numpy as np
 
 from rulec.mining.refine import Refiner
 from rulec.mining.sample import Sample
-from rulec.mining.search.climber import Climber
+from rulec.mining.search.climber import PERFECT, Climber
 from rulec.mining.trials import Trials
 from rulec.rules.model import RuleList
 
-SHORTER = 4  # times
+SHORTER = 3  # times
 NEARLY = 0.93  # bins and the teacher can cost an exact list this much of its score
 
 
@@ -23,7 +23,7 @@ def shortest(
         climber = Climber(trials.rows, climber.objective, ground.seed, ground.starts, drafts)
     if climber.best(budget).score < NEARLY:
         return None
-    if ground.taught:
+    if ground.taught or climber.best(budget).score >= PERFECT:
         climber.climb(budget, 3 * ground.steps)
 
     def flawless(most: int) -> RuleList | None:

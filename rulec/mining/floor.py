@@ -1,7 +1,6 @@
 """The most recall at which precision still holds on new rows."""
 
 import logging
-import math
 
 from rulec.mining.learner import Learned, Learner
 from rulec.rules.scores import proportion
@@ -9,7 +8,8 @@ from rulec.rules.scores import proportion
 log = logging.getLogger(__name__)
 
 ATTEMPTS = 6
-FEW = 10  # flagged rows, below which a precision is mostly luck
+MARGIN = 1.0  # standard errors
+FEW = 20  # flagged rows, below which a precision is mostly luck
 
 
 def with_floor(learner: Learner, floor: float) -> Learned:
@@ -35,12 +35,9 @@ def with_floor(learner: Learner, floor: float) -> Learned:
 
 
 def _assured(learned: Learned) -> float:
-    """The expected precision less one standard error, because the best of several attempts is a lucky one."""
+    """A low end for the precision, because the best of several attempts is a lucky one."""
     hits, flagged = _flagged(learned)
-    if flagged < FEW:
-        return 0.0
-    precision = hits / flagged
-    return precision - math.sqrt(max(0, precision * (1 - precision)) / flagged)
+    return proportion(hits, flagged, MARGIN).low if flagged >= FEW else 0.0
 
 
 def _flagged(learned: Learned) -> tuple[float, float]:

@@ -8,10 +8,10 @@ import numpy as np
 
 from rulec.mining.sample import Sample
 from rulec.rules.columns import Column
-from rulec.rules.errors import RulecError
 
 BLOCKS = 24  # in the whole table, dealt to the folds in turn
 LOPSIDED = 1.6  # times its fair share of a label, in one fold
+SHORTEST = 50  # rows in each block, before such a label gets more blocks than folds
 COMPARED = 16  # features, which are enough to see a jump
 PULL = 0.2  # how much sharper a break must be to move a cut by half a block
 
@@ -24,11 +24,18 @@ def folds(sample: Sample, groups: Column | None, count: int) -> np.ndarray:
     """
     if groups is not None:
         return _grouped(sample.truth, groups, count)
-    cuts = _cuts(sample, count * round(BLOCKS / count))
-    dealt = (np.arange(len(cuts) - 1, dtype=np.uint8) % count).repeat(np.diff(cuts))
+    turns = round(BLOCKS / count)
+    dealt = _dealt(sample, count, turns)
     shares = np.bincount(sample.truth * count + dealt, minlength=sample.labels * count).reshape(-1, count)
-    lopsided = shares.max(1) > LOPSIDED * shares.mean(1)
-    return np.where(lopsided[sample.truth], _blocks(sample.truth, count), dealt) if lopsided.any() else dealt
+    by_label = np.count_nonzero(np.diff(sample.truth)) < sample.labels  # sorted so, it has no periods
+    for label in np.flatnonzero(shares.max(1) > (0 if by_label else LOPSIDED) * shares.mean(1)):
+        rows = np.flatnonzero(sample.truth == label)
+        dealt[rows] = _dealt(sample.take(rows), count, np.clip(len(rows) // (count * SHORTEST), 1, turns))
+    return dealt
+
+
+def _dealt(sample: Sample, count: int, turns: int) -> np.ndarray:
+    return np.tile(np.arange(count, dtype=np.uint8), turns).repeat(np.diff(_cuts(sample, count * turns)))
 
 
 def _cuts(sample: Sample, blocks: int) -> list[int]:
@@ -43,29 +50,12 @@ def _cuts(sample: Sample, blocks: int) -> list[int]:
     return [*cuts, rows]
 
 
-def _blocks(truth: np.ndarray, count: int) -> np.ndarray:
-    """Contiguous blocks within each label."""
-    folds = np.empty(len(truth), np.uint8)
-    for label in np.flatnonzero(np.bincount(truth)):
-        rows = np.flatnonzero(truth == label)
-        folds[rows] = (2 * np.arange(len(rows)) + 1) * count // (2 * len(rows))
-    return folds
-
-
 def _grouped(truth: np.ndarray, groups: Column, count: int) -> np.ndarray:
     """Each group stays whole. Rows without a group form one."""
     _, firsts, members = np.unique(groups.as_category().values, return_index=True, return_inverse=True)
-    if len(firsts) < 2:
-        raise RulecError(
-            "rows must fall into at least two groups, but all are in one. Choose another column."
-        )
     # A group counts under the rarest label that it has, so that every fold gets some of that label.
     rarity = np.argsort(np.argsort(np.bincount(truth), kind="stable"))
     rarest = np.full(len(firsts), len(rarity))
     np.minimum.at(rarest, members, rarity[truth])
-    order = np.argsort(firsts)
-    folds = np.empty(len(firsts), np.uint8)
-    folds[order] = (
-        _blocks(rarest[order], count) if len(firsts) > 2 * count else np.arange(len(firsts)) % count
-    )
-    return folds[members]
+    order = np.lexsort((firsts, rarest))
+    return (np.argsort(order) % count).astype(np.uint8)[members]

@@ -17,7 +17,7 @@ from rulec.rules.model import Rule, RuleList
 STUDY_ROWS = 120_000  # that the folds divide; thresholds and figures use every row
 STUDY_CELLS = 20_000_000  # rows x labels
 MANY_ROWS = 12_000  # from here on three folds tell as much as five
-TINY = 50  # rows, too few for folds to prove anything
+OBVIOUS = 2  # comparisons: so short a list without a mistake needs no folds to vouch for it
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,16 +38,14 @@ class Learner:
         self.budget = settings.max_conditions - (settings.keep.size if settings.keep else 0)
         self.totals = np.bincount(rows.truth, rows.weights, len(empty.labels))
         self.trials: Trials | None = None
+        self.emphasis = 1 / (self.totals + settled.sum(1)).clip(1e-300) if settings.balanced else 1.0
+        positive = 1 if len(empty.labels) == 2 and not settings.balanced else None
+        open_weight = (self.totals * self.emphasis).sum() or 1
+        self.objective = Objective(positive, settled=self._result(settled) / open_weight)
         if np.count_nonzero(self.totals) < 2 or not self.budget or not empty.features:
             return
-        if settings.balanced:
-            emphasis = 1 / (self.totals + settled.sum(1)).clip(1e-300)
-            rows, settled = (
-                replace(rows, weights=rows.weights * emphasis[rows.truth]),
-                (settled.T * emphasis).T,
-            )
-        positive = 1 if len(empty.labels) == 2 and not settings.balanced else None
-        self.objective = Objective(positive, settled=result_of(settled) / rows.weights.sum())
+        if isinstance(self.emphasis, np.ndarray):
+            rows = replace(rows, weights=rows.weights * self.emphasis[rows.truth])
         binned = bin_table(rows.table, empty.features, settings.n_jobs)
         self.refiner = Refiner(empty, binned.bins, rows)
         sample = Sample(binned, rows.truth, rows.weights, len(empty.labels))
@@ -60,30 +58,35 @@ class Learner:
 
     def learn(self, bar: float | None = None) -> Learned:
         """The best list. With a `bar`, it flags the rows whose chance of being positive is above that."""
-        if self.trials is None:
-            return self._nothing()
         objective = replace(self.objective, bar=bar)
+        if self.trials is None:
+            return self._nothing(objective)
         evidence = self.trials.run(objective, self.budget)
         convincing = selection.skill(evidence) >= selection.CHANCE
-        size, rules = selection.best_size(evidence, objective), None
-        if convincing or len(self.rows.table) < TINY:
-            rules = exact.shortest(self.trials, evidence.climbers, self.refiner, size, self.budget)
+        size = selection.best_size(evidence, objective)
+        most = self.budget if convincing else min(self.budget, OBVIOUS)
+        rules = exact.shortest(self.trials, evidence.climbers, self.refiner, min(size, most), most)
         if rules is None and not convincing:
-            return self._nothing()
+            return self._nothing(objective)
         if rules is None:
             score, draft = self.trials.finish(evidence.climbers, size)
             tolls = objective.tolls(score, len(self.totals))
             rules = self.refiner.rules(draft, tolls, move=not self.trials.whole.taught)
-        rung = np.searchsorted(evidence.sizes, rules.size)
-        seen, unseen = (matrices[:, rung].sum(0) for matrices in (evidence.seen, evidence.unseen))
         trained = figures.confusion(rules, self.rows.tally(rules))
+        expected = estimates.expected_confusion(trained, *selection.around(evidence, rules.size))
         curve = zip(evidence.sizes, selection.scores(evidence.unseen, self.objective).tolist(), strict=True)
-        return Learned(
-            rules, estimates.expected_confusion(trained, seen, unseen) + self.settled, tuple(curve)
-        )
+        return Learned(rules, expected + self.settled, tuple(curve))
 
-    def _nothing(self) -> Learned:
-        """Without rules, the commonest label is the best guess."""
-        commonest = np.argmax(self.totals if self.totals.any() else self.settled.sum(1))
-        rules = replace(self.empty, otherwise=Rule((), self.empty.labels[commonest]))
-        return Learned(rules, figures.confusion(rules, self.totals[None]) + self.settled)
+    def _nothing(self, objective: Objective) -> Learned:
+        """No rules, and the best default.
+
+        F1 alone would have it flag every row, which helps nobody, so there it is the commonest label.
+        """
+        choices, merits = np.eye(len(self.totals)), self.totals + self.settled.sum(1)
+        if self.totals.any() and (self.settled.any() or objective.bar is not None):
+            merits = np.array([objective.score(self._result(np.outer(self.totals, c))) for c in choices])
+        rules = replace(self.empty, otherwise=Rule((), self.empty.labels[merits.argmax()]))
+        return Learned(rules, np.outer(self.totals, choices[merits.argmax()]) + self.settled)
+
+    def _result(self, confusion: np.ndarray) -> np.ndarray:
+        return result_of((confusion.T * self.emphasis).T)

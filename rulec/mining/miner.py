@@ -42,6 +42,10 @@ def mine(
             f"a precision floor needs two labels, but the target has {len(labels)}. "
             "Merge all but the positive one."
         )
+    if groups is not None and len(np.unique(groups.as_category().values)) < 2:
+        raise RulecError(
+            "rows must fall into at least two groups, but all are in one. Choose another column."
+        )
     if unlabelled := np.count_nonzero(truth < 0):
         log.warning("Left out %s of %s rows, which have no label.", f"{unlabelled:,}", f"{len(truth):,}")
     rows = Labelled(table, truth, np.ones(len(truth)) if weights is None else weights, groups)
@@ -70,14 +74,20 @@ def _learn(pinned: RuleList, rows: Labelled, settings: Settings) -> Learned:
     settled = figures.confusion(pinned, rows.where(decided).tally(pinned))
     learner = Learner(replace(pinned, rules=()), rows.where(~decided), settled, settings)
     learned = with_floor(learner, settings.min_precision) if settings.min_precision else learner.learn()
-    if not learned.rules.rules:
-        further = "further " if pinned.rules else ""
-        log.warning("Found no %srules: nothing did better than guessing on rows that were held out.", further)
-    return Learned(
-        replace(learned.rules, rules=pinned.rules + learned.rules.rules),
-        learned.confusion,
-        tuple((pinned.size + size, score) for size, score in learned.curve),
-    )
+    if not learned.rules.rules and learner.budget:
+        log.warning(
+            "Found no %srules: nothing did better than guessing on held-out %s.",
+            "further " if pinned.rules else "",
+            "groups" if rows.groups else "blocks of rows. If the rows' order means nothing, shuffle them",
+        )
+    rules = replace(learned.rules, rules=pinned.rules + learned.rules.rules)
+    if rules.rules and rules.positive is not None and rules.positive_index not in rules.label_indices:
+        log.warning(
+            "No rule gives the positive label %r. Count labels equally (--balanced), or merge the others.",
+            rules.positive,
+        )
+    curve = tuple((pinned.size + size, score) for size, score in learned.curve)
+    return Learned(rules, learned.confusion, curve)
 
 
 def _training(rules: RuleList, table: Table, target: Column) -> Training:

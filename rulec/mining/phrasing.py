@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 from rulec.mining.binning import Bins
 from rulec.rules.conditions import Among, Condition, negate, tighten
@@ -22,11 +23,21 @@ def plainest(rules: RuleList, bins: Sequence[Bins]) -> RuleList:
 
     if listed and default == rules.positive and len(listed[-1].conditions) == 1:
         listed[-1], default = Rule(opposite(listed[-1]), default), listed[-1].label
+    listed = reduce(_appended, listed, [])
     while len(listed) > 1 and listed[-2].label == default and len(listed[-2].conditions) == 1:
         listed[-2:] = [Rule(opposite(listed[-2]) + listed[-1].conditions, listed[-1].label)]
     order = {name: at for at, name in enumerate(by_name)}
     tidy = (Rule(tighten(sorted(r.conditions, key=lambda c: order[c.feature])), r.label) for r in listed)
     return replace(rules, rules=tuple(tidy), otherwise=Rule((), default))
+
+
+def _appended(listed: list[Rule], rule: Rule) -> list[Rule]:
+    """Two rules in a row that only name values of one feature, for one label, become one set."""
+    match listed[-1].conditions + rule.conditions if listed and listed[-1].label == rule.label else ():
+        case Among() as first, Among() as second if first.feature == second.feature:
+            [neither] = tighten([negate(first), negate(second)])
+            return [*listed[:-1], Rule((negate(neither),), rule.label)]
+    return [*listed, rule]
 
 
 def _opposite(condition: Condition, bins: Bins) -> Condition:

@@ -18,6 +18,7 @@ from rulec.rules.model import Rule, RuleList
 Conditions = tuple[Condition, ...]
 Found = list[tuple[Conditions, int]]  # each rule's conditions and label index, and last the default
 MOVES = 3
+KEEP = 0.75  # rows that a rule must put right for each comparison, or it is only a memory of them
 LEAN = 1e-6  # the stake of a row whose answer does not change
 
 
@@ -40,9 +41,14 @@ class Refiner:
         found, tolls = self._found(draft), np.zeros(len(self.empty.labels))
         for _ in range(MOVES):
             moved = self._placed(found, tolls, move=True, lean=LEAN)
-            if (found := self._pruned(moved, tolls)) == moved:
+            if (found := self._pruned(moved, tolls, 0)) == moved:
                 break
         return self._finished(found, tolls, move=False)
+
+    def _lightest_row(self) -> float:
+        """The mean weight of a row, in the label where that is least."""
+        counts, totals = (np.bincount(self.rows.truth, weights) for weights in (None, self.rows.weights))
+        return float((totals[counts > 0] / counts[counts > 0]).min())
 
     def _found(self, draft: Draft) -> Found:
         return [
@@ -51,7 +57,7 @@ class Refiner:
         ]
 
     def _finished(self, found: Found, tolls: np.ndarray, move: bool) -> RuleList:
-        found = self._pruned(self._placed(found, tolls, move=move), tolls)
+        found = self._pruned(self._placed(found, tolls, move=move), tolls, KEEP * self._lightest_row())
         *rules, otherwise = (Rule(conditions, self.empty.labels[label]) for conditions, label in found)
         return plainest(replace(self.empty, rules=tuple(rules), otherwise=otherwise), self.bins)
 
@@ -90,12 +96,12 @@ class Refiner:
             return replace(condition, high=upper)
         return replace(condition, low=Bound(upper.value, not upper.inclusive))
 
-    def _pruned(self, found: Found, tolls: np.ndarray) -> Found:
-        """Without any rule, condition or category that gains nothing."""
+    def _pruned(self, found: Found, tolls: np.ndarray, price: float) -> Found:
+        """Without any condition or category that gains nothing, or rule that gains less than its price."""
         found, at, changed = list(found), 0, False
         while conditions := found[at][0]:
             stakes, cover = self._stakes(found, at, tolls), self._cover(conditions)
-            if stakes[cover].sum() <= 0:
+            if stakes[cover].sum() <= price * sum(condition.size for condition in conditions):
                 del found[at]
                 changed = True
                 continue
@@ -106,7 +112,7 @@ class Refiner:
                     break
             else:
                 at += 1
-        return self._pruned(found[: at + 1], tolls) if changed else found[: at + 1]
+        return self._pruned(found[: at + 1], tolls, price) if changed else found[: at + 1]
 
     def _stakes(self, found: Found, at: int, tolls: np.ndarray) -> np.ndarray:
         """What each row gains if rule `at` fires on it."""

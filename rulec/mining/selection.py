@@ -7,8 +7,7 @@ from rulec.mining.objective import Objective, result_of
 from rulec.mining.trials import Evidence
 
 CHANCE = 2.7  # `skill` on pure noise stays below this about 99 times in 100
-WARINESS = 0.7  # the final search has more rows than a fold's, and so is flattered less
-THRIFT = 1 / 64  # a comparison must also gain this share of the score's standard error
+THRIFT = 1 / 64  # a comparison must gain this share of the score's standard error
 
 
 def scores(matrices: np.ndarray, objective: Objective) -> np.ndarray:
@@ -17,18 +16,22 @@ def scores(matrices: np.ndarray, objective: Objective) -> np.ndarray:
 
 
 def best_size(evidence: Evidence, objective: Objective) -> int:
-    """The size at which training scores, less the price of each comparison, are highest.
-
-    The price is what a comparison adds, on average, to the gap between training and held-out scores. That is
-    far steadier than the held-out score at any one size.
-    """
-    sizes = np.array(evidence.sizes)
-    seen, unseen = scores(evidence.seen, objective), scores(evidence.unseen, objective)
-    flattery = max(0.0, np.polyfit(sizes, seen - unseen, 1)[0])
-    counts, score = evidence.counted.sum(0)[-1], unseen[-1].clip(0, 1)
+    """The size with the best held-out score, less a small price for each comparison."""
+    sizes, unseen = np.array(evidence.sizes), scores(evidence.unseen, objective)
+    counts, score = evidence.counted.sum(0)[-1], unseen.max().clip(0.001, 0.999)
     rows = counts.sum() if objective.positive is None else counts.sum() - counts[0, 0]
-    price = WARINESS * flattery + THRIFT * np.sqrt(score * (1 - score) / max(rows, 1))
-    return int(sizes[1:][np.argmax((seen - price * sizes)[1:])])
+    price = THRIFT * np.sqrt(score * (1 - score) / max(rows, 1))
+    return int(sizes[1:][(unseen - price * sizes)[1:].argmax()])
+
+
+def around(evidence: Evidence, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """The folds' confusion matrices on seen and unseen rows, over this size and its neighbours.
+
+    The size was chosen for its held-out score, so that score alone would be a lucky one.
+    """
+    rung = int(np.searchsorted(evidence.sizes, size))
+    near = slice(max(1, rung - 1), rung + 2)
+    return evidence.seen[:, near].sum((0, 1)), evidence.unseen[:, near].sum((0, 1))
 
 
 def skill(evidence: Evidence) -> float:

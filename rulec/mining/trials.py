@@ -34,6 +34,7 @@ class Ground:
         self.taught = teacher.helps(sample)
         self.rows = Rows.of(*teacher.taught(sample, rng) if self.taught else (searched.binned, searched.mass))
         self.steps = min(MOST_STEPS, WORK // (len(self.rows.codes) * width // sample.sparsity + STEP_COST))
+        self.steps *= min(3, 1 + sample.labels // 10)  # each label needs its turn at getting a rule
         self.seed = int(rng.integers(2**31))
 
     def search(self, objective: Objective, budget: int) -> Climber:

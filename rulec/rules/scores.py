@@ -53,11 +53,11 @@ class Scores:
         }
 
 
-def proportion(hits: float, total: float) -> Estimate:
+def proportion(hits: float, total: float, z: float = Z95) -> Estimate:
     """`hits / total` with Wilson's interval. With no rows it is 0, and could be anything."""
     hits, total = float(hits), float(total)
     if not total:
         return Estimate(0.0, 0.0, 1.0)
-    centre = (hits + Z95**2 / 2) / (total + Z95**2)
-    margin = Z95 * math.sqrt(max(0, hits * (total - hits) / total) + Z95**2 / 4) / (total + Z95**2)
+    centre = (hits + z**2 / 2) / (total + z**2)
+    margin = z * math.sqrt(max(0, hits * (total - hits) / total) + z**2 / 4) / (total + z**2)
     return Estimate(hits / total, max(0.0, centre - margin), min(1.0, centre + margin))

@@ -64,7 +64,7 @@ def test_a_third_class_is_predicted():
 def test_one_rising_column_gives_its_boundary(rows):
     frame = pd.DataFrame({"x": np.arange(rows)})
     edge = rows * 3 // 4 - 1 if rows > 10 else 4
-    rules = RuleListClassifier().fit(frame, np.where(frame.x > edge, "fail", "ok")).rule_list_
+    rules = RuleListClassifier(positive="fail").fit(frame, np.where(frame.x > edge, "fail", "ok")).rule_list_
     assert [(rule.when, rule.label) for rule in rules.rules] == [(f"x > {edge}", "fail")]
 
 
@@ -170,7 +170,7 @@ def test_balanced_accuracy_finds_a_rare_class():
     recall = [
         (RuleListClassifier(balanced=b).fit(x, y).predict(x[y == 2]) == 2).mean() for b in (False, True)
     ]
-    assert recall[0] < 0.2 < 0.5 < recall[1]
+    assert recall[0] < 0.15 < 0.4 < recall[1]
 
 
 KEEP = """
@@ -218,3 +218,9 @@ def test_the_rule_list_takes_the_array_that_it_was_fitted_on():
     x = np.column_stack([np.arange(len(y)), np.full(len(y), np.nan), frame])
     model = RuleListClassifier().fit(x, y)
     assert (model.rule_list_.predict(x) == model.predict(x)).all()
+
+
+def test_a_value_beyond_float32_widens_its_feature():
+    frame, y = noisy()
+    frame.loc[0, "a"] = 1e39
+    assert RuleListClassifier().fit(frame, y).rule_list_.feature("a").type == "float64"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rulec.mining.binning import MISSING
 from rulec.mining.objective import ACTUAL, CALLED, HITS, Objective
 from rulec.mining.search import edits
 from rulec.mining.search.draft import TESTS, Draft, Rows
@@ -147,6 +148,7 @@ class Climber:
             self._extend: 1,
             self._move: 1,
             self._invert_end: 0.5,
+            self._sort: 0.5 if len(self.totals) == 2 else 1.5,
         }
         [shake] = self.random.choices(list(shakes), list(shakes.values()))
         return shake(self.random.randrange(self.draft.rules))
@@ -177,6 +179,21 @@ class Climber:
         order = [other for other in range(self.draft.rules) if other != rule]
         order.insert(self.random.randrange(self.draft.rules), rule)
         return self.draft.take(order)
+
+    def _sort(self, rule: int) -> Draft:
+        """Order the rules along one feature, outside in. Where they are bands, each then needs one bound."""
+        draft, order, bands = self.draft, list(range(self.draft.rules)), {}
+        feature = self.random.choice(draft.tests(rule))[0]
+        for other in order:
+            tests = [codes[: self.rows.sizes[feature]] for at, codes in draft.tests(other) if at == feature]
+            if tests and (band := np.flatnonzero(np.all(tests, axis=0))).size:
+                bands[other] = band
+        untouched = set(range(self.rows.sizes[feature])).difference(*bands.values())
+        centre = self.random.choice(sorted(untouched) or [0, MISSING])
+        outermost = sorted(bands, key=lambda other: -np.abs(bands[other] - centre).min())
+        for place, other in zip(bands, outermost, strict=True):
+            order[place] = other
+        return draft.take(order)
 
     def _invert_end(self, _: int) -> Draft:
         """The same answers with another default: each test of the last rule, negated, becomes a rule."""
