@@ -74,7 +74,7 @@ def widen(rules: RuleList, table: Table) -> RuleList:
 
 
 def exact_floats(rules: RuleList, table: Table) -> RuleList:
-    """`rules` with float64 for each float32 that overflows on `table`, or rounds so that another rule decides."""
+    """`rules` with float64 for each float32 that overflows on `table`, or changes the rule of a row."""
     tests = [condition for rule in rules.rules for condition in rule.conditions]
     flips = {}  # for each float32, the few rows on which rounding changes a test
     for name in (feature.name for feature in rules.features_read if feature.type == "float32"):
