@@ -18,6 +18,7 @@ from rulec.verifier.truth import truth_scores
 
 SHAPES = ((1000, 3), (1000, 6), (5000, 4), (5000, 10))
 PAIRS = 100_000
+BOTH = [METRICS.index("fscore"), METRICS.index("crq")]
 
 
 def mined(frame: pd.DataFrame, labels: np.ndarray, seed: int) -> dict[str, rulec.RuleList]:
@@ -54,6 +55,16 @@ def run() -> str:
         for miner, runs in results.items()
         for *scores, decided, size in [np.mean(runs, axis=0)]
     ]
+    by_shape = [
+        [
+            miner,
+            *(
+                f"{f:.2f}, {crq:.2f}"
+                for f, crq in np.reshape(runs, (len(SHAPES), len(SEEDS), -1)).mean(1)[:, BOTH]
+            ),
+        ]
+        for miner, runs in list(results.items())[:2]
+    ]
     shapes = ", ".join(f"{rows:,} x {columns}" for rows, columns in SHAPES)
     return (
         "## Recovering true rules\n\n"
@@ -62,6 +73,9 @@ def run() -> str:
         "counts as the empty rule, which scores 0. The truth is a full tree, so the last line, the same tree "
         "cut short, is a ceiling rather than a rival.\n\n"
         + markdown(["Miner", *(f"`{metric}`" for metric in METRICS), "Rows with a rule", "Size"], lines)
+        + "\n\n`crq` rewards thresholds where the true tree put its own, which the paths of bagged trees "
+        "share more often as the features grow in number.\n\n"
+        + markdown(["`fscore`, `crq`", *shapes.split(", ")], by_shape)
         + f"\n\n`rule_scores` takes {scoring_seconds():.2f} s for all six metrics on {PAIRS:,} pairs.\n"
     )
 
