@@ -23,9 +23,11 @@ def test_the_example_runs_and_its_code_is_what_its_rules_compile_to(tmp_path):
         subprocess.run([sys.executable, "-m", *command], cwd=tmp_path, check=True, capture_output=True)
     mined = rulec.load(tmp_path / "out" / "rules.toml")
     assert 0 < mined.size <= 4
-    # Other library versions may mine other rules, so the excerpts are held to the README's own first rule.
-    when, label = re.match(r"1: if (.*) then (\w+)", block("text")).groups()
-    shown = replace(mined, rules=(Rule(parse(when), label),), otherwise=Rule((), "benign"))
+    # Other library versions may mine other rules, so the excerpts are held to the README's own list.
+    listed = tuple(
+        Rule(parse(when), label) for when, label in re.findall(r"if (.*) then (\w+)", block("text"))
+    )
+    shown = replace(mined, rules=listed, otherwise=Rule((), re.search(r"otherwise (\w+)", block("text"))[1]))
     for language, target, options in (
         ("c", "c", {}),
         ("python", "python", {}),
