@@ -9,6 +9,7 @@ from rulec.mining.trials import Trials
 from rulec.rules.model import RuleList
 
 SHORTER = 3  # times
+PATCHES = 0.015  # of the score: about what extra rules gain by making up for the bins
 NEARLY = 0.93  # bins and the teacher can cost an exact list this much of its score
 
 
@@ -31,7 +32,13 @@ def shortest(
         predicted = np.take(rules.label_indices, rules.first_match(refiner.rows.table))
         return rules if (predicted == refiner.rows.truth).all() else None
 
-    found = flawless(size) or flawless(budget)
+    # The longest list is the likeliest to have every rule, but also has patches that can hide them.
+    knee = next(
+        most
+        for most in range(1, budget + 1)
+        if climber.best(most).score >= climber.best(budget).score - PATCHES
+    )
+    found = next(filter(None, map(flawless, sorted({knee, size, budget}))), None)
     while found and found.size > 1 and (shorter := flawless(found.size - 1)):
         found = shorter
     return found if found and _compresses(found.size, trials.sample) else None

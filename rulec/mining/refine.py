@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 
@@ -40,15 +40,16 @@ class Refiner:
         """
         found, tolls = self._found(draft), np.zeros(len(self.empty.labels))
         for _ in range(MOVES):
-            moved = self._placed(found, tolls, move=True, lean=LEAN)
-            if (found := self._pruned(moved, tolls, 0)) == moved:
+            before, found = found, self._pruned(self._placed(found, tolls, move=True, lean=LEAN), tolls)
+            if found == before:
                 break
         return self._finished(found, tolls, move=False)
 
-    def _lightest_row(self) -> float:
-        """The mean weight of a row, in the label where that is least."""
+    @cached_property
+    def price(self) -> float:
+        """Of a comparison. A row counts for its mean weight in the label where that is least."""
         counts, totals = (np.bincount(self.rows.truth, weights) for weights in (None, self.rows.weights))
-        return float((totals[counts > 0] / counts[counts > 0]).min())
+        return KEEP * float((totals[counts > 0] / counts[counts > 0]).min())
 
     def _found(self, draft: Draft) -> Found:
         return [
@@ -57,7 +58,7 @@ class Refiner:
         ]
 
     def _finished(self, found: Found, tolls: np.ndarray, move: bool) -> RuleList:
-        found = self._pruned(self._placed(found, tolls, move=move), tolls, KEEP * self._lightest_row())
+        found = self._pruned(self._placed(found, tolls, move=move), tolls)
         *rules, otherwise = (Rule(conditions, self.empty.labels[label]) for conditions, label in found)
         return plainest(replace(self.empty, rules=tuple(rules), otherwise=otherwise), self.bins)
 
@@ -96,12 +97,12 @@ class Refiner:
             return replace(condition, high=upper)
         return replace(condition, low=Bound(upper.value, not upper.inclusive))
 
-    def _pruned(self, found: Found, tolls: np.ndarray, price: float) -> Found:
+    def _pruned(self, found: Found, tolls: np.ndarray) -> Found:
         """Without any condition or category that gains nothing, or rule that gains less than its price."""
         found, at, changed = list(found), 0, False
         while conditions := found[at][0]:
             stakes, cover = self._stakes(found, at, tolls), self._cover(conditions)
-            if stakes[cover].sum() <= price * sum(condition.size for condition in conditions):
+            if stakes[cover].sum() <= self.price * sum(condition.size for condition in conditions):
                 del found[at]
                 changed = True
                 continue
@@ -112,7 +113,7 @@ class Refiner:
                     break
             else:
                 at += 1
-        return self._pruned(found[: at + 1], tolls, price) if changed else found[: at + 1]
+        return self._pruned(found[: at + 1], tolls) if changed else found[: at + 1]
 
     def _stakes(self, found: Found, at: int, tolls: np.ndarray) -> np.ndarray:
         """What each row gains if rule `at` fires on it."""

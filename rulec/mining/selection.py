@@ -6,7 +6,7 @@ from scipy.special import xlogy
 from rulec.mining.objective import Objective, result_of
 from rulec.mining.trials import Evidence
 
-CHANCE = 2.7  # `skill` on pure noise stays below this about 99 times in 100
+CHANCE = 3.0  # `skill` on pure noise stays below this about 99 times in 100
 THRIFT = 1 / 64  # a comparison must gain this share of the score's standard error
 
 

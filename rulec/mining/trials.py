@@ -34,6 +34,8 @@ class Ground:
         self.taught = teacher.helps(sample)
         self.rows = Rows.of(*teacher.taught(sample, rng) if self.taught else (searched.binned, searched.mass))
         self.steps = min(MOST_STEPS, WORK // (len(self.rows.codes) * width // sample.sparsity + STEP_COST))
+        if 2 * len(searched) < len(sample):  # a long search would only fit the draw
+            self.steps = self.steps * 3 // 5
         self.steps *= min(3, 1 + sample.labels // 10)  # each label needs its turn at getting a rule
         self.seed = int(rng.integers(2**31))
 
