@@ -1,6 +1,7 @@
 """What `DecisionListClassifier` explains, in the shape that InterpretML gives it."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -35,13 +36,13 @@ class Entry:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Explanation:
+class _Explanation(ABC):
     name: str
     feature_names: Sequence[str]
     entries: Sequence[Entry]
 
-    def visualize(self, key: Any = None) -> Html:
-        raise NotImplementedError
+    @abstractmethod
+    def visualize(self, key: Any = None) -> Html: ...
 
     def _repr_html_(self) -> str:
         return self.visualize()

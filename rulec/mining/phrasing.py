@@ -1,6 +1,6 @@
 """Of the ways to write the same answers with as many comparisons, the one that a person would choose."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -9,10 +9,11 @@ from rulec.rules.conditions import Among, Condition, negate, tighten
 from rulec.rules.model import Rule, RuleList
 
 
-def plainest(rules: RuleList, bins: Sequence[Bins]) -> RuleList:
+def plainest(rules: RuleList, bins: Sequence[Bins], passing: Callable[[Condition], int]) -> RuleList:
     """Let the end of the list say when to flag a row, rather than list the reasons not to.
 
-    So `a <= 1: ok; b <= 2: ok; otherwise fail` becomes `a > 1 and b > 2: fail; otherwise ok`.
+    So `a <= 1: ok; b <= 2: ok; otherwise fail` becomes `a > 1 and b > 2: fail; otherwise ok`. In each rule
+    the condition with the fewest rows `passing` comes first: it says the most, and ends the test soonest.
     """
     by_name = {own.feature.name: own for own in bins}
     listed, default = list(rules.rules), rules.default
@@ -26,8 +27,7 @@ def plainest(rules: RuleList, bins: Sequence[Bins]) -> RuleList:
     listed = reduce(_appended, listed, [])
     while len(listed) > 1 and listed[-2].label == default and len(listed[-2].conditions) == 1:
         listed[-2:] = [Rule(opposite(listed[-2]) + listed[-1].conditions, listed[-1].label)]
-    order = {name: at for at, name in enumerate(by_name)}
-    tidy = (Rule(tighten(sorted(r.conditions, key=lambda c: order[c.feature])), r.label) for r in listed)
+    tidy = (Rule(tuple(sorted(tighten(rule.conditions), key=passing)), rule.label) for rule in listed)
     return replace(rules, rules=tuple(tidy), otherwise=Rule((), default))
 
 

@@ -60,7 +60,8 @@ class Refiner:
     def _finished(self, found: Found, tolls: np.ndarray, move: bool) -> RuleList:
         found = self._pruned(self._placed(found, tolls, move=move), tolls)
         *rules, otherwise = (Rule(conditions, self.empty.labels[label]) for conditions, label in found)
-        return plainest(replace(self.empty, rules=tuple(rules), otherwise=otherwise), self.bins)
+        listed = replace(self.empty, rules=tuple(rules), otherwise=otherwise)
+        return plainest(listed, self.bins, lambda condition: int(self.holds(condition).sum()))
 
     def _placed(self, found: Found, tolls: np.ndarray, *, move: bool, lean: float = 0) -> Found:
         found = list(found)

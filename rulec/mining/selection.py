@@ -7,7 +7,8 @@ from rulec.mining.objective import Objective, result_of
 from rulec.mining.trials import Evidence
 
 CHANCE = 3.0  # `skill` on pure noise stays below this about 99 times in 100
-THRIFT = 1 / 64  # a comparison must gain this share of the score's standard error
+THRIFT = 0.5  # standard errors of the score, which the whole budget must gain
+USUAL = 32  # comparisons; a larger budget does not make each cheaper
 
 
 def scores(matrices: np.ndarray, objective: Objective) -> np.ndarray:
@@ -20,7 +21,7 @@ def best_size(evidence: Evidence, objective: Objective) -> int:
     sizes, unseen = np.array(evidence.sizes), scores(evidence.unseen, objective)
     counts, score = evidence.counted.sum(0)[-1], unseen.max().clip(0.001, 0.999)
     rows = counts.sum() if objective.positive is None else counts.sum() - counts[0, 0]
-    price = THRIFT * np.sqrt(score * (1 - score) / max(rows, 1))
+    price = THRIFT * np.sqrt(score * (1 - score) / max(rows, 1)) / min(sizes[-1], USUAL)
     return int(sizes[1:][(unseen - price * sizes)[1:].argmax()])
 
 

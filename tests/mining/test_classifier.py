@@ -72,10 +72,8 @@ def test_names_that_look_like_code_are_shown_as_given():
     names = ["mode=auto", "2nd pass", "class", "int", "order", "Temp °C"]
     frame = pd.DataFrame(np.random.default_rng(0).integers(0, 10, (1500, 6)), columns=names)
     rules = RuleListClassifier().fit(frame, (frame > 0).all(axis=1)).rule_list_
-    assert (
-        rules.rules[0].when
-        == "`mode=auto` > 0 and `2nd pass` > 0 and class > 0 and int > 0 and order > 0 and `Temp °C` > 0"
-    )
+    shown = ["`mode=auto`", "`2nd pass`", "class", "int", "order", "`Temp °C`"]
+    assert set(rules.rules[0].when.split(" and ")) == {f"{name} > 0" for name in shown}
 
 
 def test_columns_without_information_are_not_read():

@@ -44,10 +44,10 @@ def test_planted_rules_come_back_exactly(rows, seed):
     frame, _ = mixed(rows, seed)
     rules = RuleListClassifier().fit(frame, planted(frame)).rule_list_
     assert (rules.size, rules.default) == (7, False)
-    assert sorted("".join(c.feature[0] for c in rule.conditions) for rule in rules.rules) == [
+    assert sorted("".join(sorted(c.feature[0] for c in rule.conditions)) for rule in rules.rules) == [
         "ab",
         "cg",
-        "nk",
+        "kn",
     ]
     assert (rules.predict(frame) == planted(frame)).all()
 
@@ -147,7 +147,8 @@ def test_a_floor_out_of_reach_says_so_and_gives_the_best(caplog):
 def test_a_wide_table_gives_up_its_few_useful_columns():
     x = np.random.default_rng(0).normal(size=(2_000, 400)).astype(np.float32)
     rules = RuleListClassifier().fit(x, (x[:, 77] > 0) & (x[:, 301] < 0.5)).rule_list_
-    assert [feature.name for feature in rules.features_read] == ["x77", "x301"]
+    assert [condition.feature for condition in rules.rules[0].conditions] == ["x77", "x301"]
+    assert rules.size == 2
 
 
 def test_a_few_stray_labels_get_no_rules_of_their_own():
@@ -216,3 +217,9 @@ def test_the_manual_example_runs(tmp_path, monkeypatch):
     )
     exec(example, {})
     assert (tmp_path / "wine.toml").exists()
+
+
+def test_the_condition_that_fewest_rows_pass_comes_first():
+    frame, _ = mixed(1_000, 0)
+    [rule] = RuleListClassifier().fit(frame, (frame.a > 30) & (frame.d > 80)).rule_list_.rules
+    assert [condition.feature for condition in rule.conditions] == ["d", "a"]
