@@ -18,15 +18,16 @@ def plainest(rules: RuleList, bins: Sequence[Bins], passing: Callable[[Condition
     by_name = {own.feature.name: own for own in bins}
     listed, default = list(rules.rules), rules.default
 
-    def opposite(rule: Rule) -> tuple[Condition]:
-        [condition] = rule.conditions
-        return (_opposite(condition, by_name[condition.feature]),)
+    def opposites(rule: Rule) -> tuple[Condition, ...]:
+        return tuple(_opposite(condition, by_name[condition.feature]) for condition in rule.conditions)
 
-    if listed and default == rules.positive and len(listed[-1].conditions) == 1:
-        listed[-1], default = Rule(opposite(listed[-1]), default), listed[-1].label
+    if listed and default == rules.positive:
+        last = listed.pop()
+        listed += [Rule((condition,), default) for condition in opposites(last)]
+        default = last.label
     listed = reduce(_appended, listed, [])
     while len(listed) > 1 and listed[-2].label == default and len(listed[-2].conditions) == 1:
-        listed[-2:] = [Rule(opposite(listed[-2]) + listed[-1].conditions, listed[-1].label)]
+        listed[-2:] = [Rule(opposites(listed[-2]) + listed[-1].conditions, listed[-1].label)]
     tidy = (Rule(tuple(sorted(tighten(rule.conditions), key=passing)), rule.label) for rule in listed)
     return replace(rules, rules=tuple(tidy), otherwise=Rule((), default))
 

@@ -223,3 +223,10 @@ def test_the_condition_that_fewest_rows_pass_comes_first():
     frame, _ = mixed(1_000, 0)
     [rule] = RuleListClassifier().fit(frame, (frame.a > 30) & (frame.d > 80)).rule_list_.rules
     assert [condition.feature for condition in rule.conditions] == ["d", "a"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_alternatives_come_back_as_rules_for_the_positive_label(seed):
+    frame, _ = mixed(600, seed)
+    rules = RuleListClassifier().fit(frame, (frame.a > 70) | (frame.b > 70) | (frame.c < 30)).rule_list_
+    assert (rules.default, [(rule.size, rule.label) for rule in rules.rules]) == (False, [(1, True)] * 3)
