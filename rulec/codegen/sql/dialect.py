@@ -36,6 +36,7 @@ class Dialect:
     holds_nul: bool = True
     blank_is_missing: bool = False
     index_needs_plain_text: bool = False  # `text` hides a column from its index
+    index_needs_one_test: bool = False  # an OR of two tests on a column may be scanned
     parses_text: bool = False  # a quoted literal takes the type of the column beside it, or is an error
     typed: str = "{}"  # a quoted literal to compare with a column that is not text
     holds_fractions: str = ""  # replaces `is_not_text` where such a literal would be rounded to an integer

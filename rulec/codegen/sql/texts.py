@@ -33,9 +33,11 @@ def equal(values: Sequence[str], negated: bool, column: str, dialect: Dialect) -
 
 def index_hints(values: Sequence[str], negated: bool, column: str, dialect: Dialect) -> list[str]:
     """A looser test that an index can serve, where the exact one hides the column from it."""
-    if not dialect.index_needs_plain_text or negated or not all(map(is_plain, values)):
+    typed = [dialect.typed.format(dialect.literal(value)) for value in _converted(values, dialect)]
+    hidden = dialect.index_needs_plain_text or (dialect.index_needs_one_test and typed)
+    if not hidden or negated or not all(map(is_plain, values)):
         return []
-    return [among(column, [*map(dialect.literal, dict.fromkeys([*values, *_converted(values, dialect)]))])]
+    return [among(column, list(dict.fromkeys([*map(dialect.literal, values), *typed])))]
 
 
 def boolean_words(categories: Sequence[Value]) -> tuple[Value, Value] | None:
